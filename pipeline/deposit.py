@@ -1,12 +1,11 @@
 """Write one archive for a data repository: results, receipts, dictionaries, paper and checksums."""
 
-import hashlib
 import zipfile
 from pathlib import Path
 
 from pipeline.dag import lock_mismatches, read_stages, unchanged_since_locked
 from sae_audit.errors import InputError
-from sae_audit.files import replacing
+from sae_audit.files import file_sha256, replacing
 from sae_audit.studies.stage import one_line_errors
 
 ARCHIVE = Path("dist/sae-audit-deposit.zip")
@@ -41,8 +40,7 @@ def deposit() -> None:
 
 
 def _checksum_line(path: Path) -> str:
-    with path.open("rb") as file:
-        return f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {path.as_posix()}\n"
+    return f"{file_sha256(path)}  {path.as_posix()}\n"
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-"""Writing files so that a reader never finds half of one."""
+"""Hashing files, and writing them so that a reader never finds half of one."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -10,6 +11,11 @@ from pathlib import Path
 from sae_audit.errors import InputError
 
 _SYSTEM_ERROR = re.compile(r"(?:os error|Errno) (\d+)")
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

@@ -81,3 +81,14 @@ def test_a_file_that_was_cut_short_is_named(tmp_path, name):
     (write_model(tmp_path) / name).write_text('{"n_pos')
     with pytest.raises(InputError, match=f"{name}: not a JSON object"):
         _ = locate_model(tmp_path).context_length
+
+
+def test_a_shard_under_any_name_is_part_of_the_weights(tmp_path):
+    (write_model(tmp_path) / "model.safetensors").unlink()
+    index = {"weight_map": {"embed": "part[1].safetensors"}}
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps(index))
+    hashes = set()
+    for content in ("before", "after"):
+        (tmp_path / "part[1].safetensors").write_text(content)
+        hashes.add(locate_model(tmp_path).weights_sha256())
+    assert len(hashes) == 2

@@ -1,6 +1,5 @@
 """A BibTeX entry that names one committed version of one file."""
 
-import hashlib
 import os
 import re
 import shlex
@@ -11,6 +10,7 @@ from urllib.parse import urlsplit
 import yaml
 
 from sae_audit.errors import InputError
+from sae_audit.files import file_sha256
 
 _LATEX = {character: f"\\{character}" for character in "#$%&_"} | {
     "~": r"\textasciitilde{}",
@@ -37,8 +37,7 @@ def cite(path: Path) -> str:
     commit, year = _git(
         root, "log", "-1", "--format=%H %cd", "--date=format:%Y", "--", name
     ).split()
-    with file.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    digest = file_sha256(file)
     command = shlex.join(["dvc", "get", "--rev", commit, _address(root), name])
     if re.search(r"[{}\\\n]", command):
         raise InputError(f"{path}: BibTeX cannot hold a brace or backslash in a path; rename it")

@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from sae_audit.files import file_sha256
+
 
 def digest(value: object) -> str:
     """Of anything that JSON can hold, whatever the order of its keys."""
@@ -13,8 +15,4 @@ def digest(value: object) -> str:
 
 def digest_files(paths: Iterable[Path]) -> str:
     """Of their contents in order, wherever they lie."""
-    whole = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            whole.update(hashlib.file_digest(file, "sha256").digest())
-    return whole.hexdigest()
+    return hashlib.sha256(bytes.fromhex("".join(map(file_sha256, paths)))).hexdigest()

@@ -9,6 +9,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from sae_audit.errors import InputError
+from sae_audit.files import file_sha256
 from sae_audit.records.text import read_json
 
 _WEIGHTS = ("config.json", "model*.safetensors", "model.safetensors.index.json")
@@ -45,18 +46,20 @@ class ModelFiles:
 
     def weights_sha256(self) -> str:
         """Covers config.json too, since it decides what the weights compute."""
-        return self._sha256(_WEIGHTS)
+        shards = {self.folder / name for name in _shards(self.folder)}
+        return _sha256(self._matching(_WEIGHTS) | shards)
 
     def tokenizer_sha256(self) -> str:
         """Covers the chat template, in whichever file it is kept."""
-        return self._sha256(_TOKENIZER)
+        return _sha256(self._matching(_TOKENIZER))
 
-    def _sha256(self, patterns: Iterable[str]) -> str:
-        digest = hashlib.sha256()
-        for path in sorted({path for pattern in patterns for path in self.folder.glob(pattern)}):
-            with path.open("rb") as file:
-                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest()
+    def _matching(self, patterns: Iterable[str]) -> set[Path]:
+        return {path for pattern in patterns for path in self.folder.glob(pattern)}
+
+
+def _sha256(paths: set[Path]) -> str:
+    named = (path.name.encode() + bytes.fromhex(file_sha256(path)) for path in sorted(paths))
+    return hashlib.sha256(b"".join(named)).hexdigest()
 
 
 def hub_id(name: str) -> str:
@@ -117,11 +120,13 @@ def _snapshot(repo: str, revision: str | None, download: bool) -> Path:
 
 
 def _has_weights(folder: Path) -> bool:
+    return all((folder / name).is_file() for name in {"config.json", *_shards(folder)})
+
+
+def _shards(folder: Path) -> set[str]:
     index = folder / "model.safetensors.index.json"
-    shards = ["model.safetensors"]
-    if index.is_file():
-        shards = list(read_json(index).get("weight_map", {}).values()) or shards
-    return all((folder / name).is_file() for name in {"config.json", *shards})
+    listed = read_json(index).get("weight_map", {}) if index.is_file() else {}
+    return set(listed.values()) or {"model.safetensors"}
 
 
 @cache
