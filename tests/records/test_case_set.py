@@ -155,3 +155,15 @@ def test_the_default_split_keeps_groups_and_repeated_texts_whole_and_follows_the
     assert (in_fours.nunique() == 1).all()
     assert (cases.confirm.sum(), len(set(cases.groups))) == (100, 50)
     assert frame_cases(frame, 1).cases.confirm.tolist() != cases.confirm.tolist()
+
+
+@pytest.mark.parametrize(("added", "most_moved"), [(1, 1), (10, 5), (100, 10)])
+def test_adding_cases_leaves_nearly_every_discover_case_out_of_confirm(added, most_moved):
+    def split(count):
+        rows = [{"text": f"{i} {c}", "label": c, "group": i} for i in range(count) for c in (0, 1)]
+        cases = frame_cases(pd.DataFrame(rows), 0).cases
+        return [set(cases.ids[cases.labels & side]) for side in (~cases.confirm, cases.confirm)]
+
+    (discover, _), (_, confirm) = split(100), split(100 + added)
+    assert len(discover) == 50
+    assert len(discover & confirm) <= most_moved

@@ -82,11 +82,12 @@ def collect_cases(table: Iterable[Row], name: str, seed: int) -> CaseSet:
     ordered = [rows[i] for i in order]
     labels = np.array([row.label for row in ordered])
     kinds = np.array([row.kind for row in ordered], object)
-    groups = join_groups([texts[i] for i in order], [row.group for row in ordered])
+    ordered_texts = [texts[i] for i in order]
+    groups = join_groups(ordered_texts, [row.group for row in ordered])
     if main and main[0].split:
         confirm = np.array([row.split != "discover" for row in ordered])
     else:
-        confirm = seeded_split(groups, labels, kinds == CONTROL, seed)
+        confirm = seeded_split(ordered_texts, groups, labels, kinds == CONTROL, seed)
     verified = bool(main) and main[0].verifier is not None
     cases = Cases(
         ids=np.array(ids, object)[order],
