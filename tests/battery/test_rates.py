@@ -10,11 +10,11 @@ from sae_audit.records.estimate import Estimate
 from sae_audit.records.thresholds import Thresholds
 
 
-@pytest.mark.parametrize(("hits", "n"), [(0, 20), (5, 5), (17, 40)])
-def test_a_rate_has_wilsons_interval(hits, n):
+@pytest.mark.parametrize(("hits", "n"), [(0, 1), (1, 3), (5, 5), (0, 20), (17, 40)])
+def test_a_rate_has_wilsons_interval_or_on_few_cases_the_exact_one(hits, n):
     found = rate(np.arange(n) < hits)
     assert (found.low, found.high) == pytest.approx(
-        binomtest(hits, n).proportion_ci(0.95, "wilson")
+        binomtest(hits, n).proportion_ci(0.95, "wilson" if n >= 20 else "exact")
     )
 
 

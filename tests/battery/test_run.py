@@ -8,11 +8,10 @@ import pytest
 from sae_audit.battery.insertion import Insertion
 from sae_audit.battery.random_directions import norm_matched
 from sae_audit.battery.run import Plan, run_battery
-from sae_audit.battery.sample import Audit, choose_sample
+from sae_audit.battery.sample import Audit
 from sae_audit.dictionaries.array import ArrayDictionary
 from sae_audit.errors import InputError
 from sae_audit.records.cases import plain_cases
-from sae_audit.records.thresholds import Sizes, Thresholds
 from sae_audit.subjects.known_world import KnownWorld, WorldTrial
 from sae_audit.subjects.protocol import Edit, States, TokenStates
 from tests.planted import plan_of
@@ -118,19 +117,6 @@ def test_a_random_direction_is_as_long_as_the_edit_in_each_case():
     assert matched.delta() == pytest.approx(np.outer([5, 0, 1], AXES[5]))
 
 
-def test_the_sample_is_capped_and_keeps_rare_kinds_in_proportion():
-    rows = np.arange(5000)
-    cases = replace(plain_cases(rows % 50 == 0), kinds=np.where(rows % 10 == 1, "hard", ""))
-    sample = choose_sample(cases, Sizes(sample_cases=49), Thresholds(), seed=0)
-    assert (sample.labels.sum(), (~sample.labels).sum(), (sample.kinds == "hard").sum()) == (
-        49,
-        49,
-        5,
-    )
-    long = replace(cases, lengths=np.full(5000, 100_000))
-    assert len(choose_sample(long, Sizes(), Thresholds(), seed=0)) == 2 * Thresholds().groups
-
-
 class ThreeTokens:
     """Positives light axis 0 at their middle token."""
 
@@ -198,8 +184,3 @@ def test_noise_in_many_dimensions_does_not_shrink_the_cosine():
     cosine = run_battery(plan).evidence.direction.signed_cosine
     uncorrected = 0.8 * 4 / np.sqrt(4**2 + 600 * 2 / 100)
     assert uncorrected < cosine.low < 0.8 < cosine.high < 1
-
-
-def test_a_small_cap_cannot_take_the_sample_under_the_groups_that_a_verdict_needs():
-    sample = choose_sample(plain_cases(LABELS), Sizes(sample_cases=8), Thresholds(), seed=0)
-    assert sample.count_groups(sample.labels) == Thresholds().groups

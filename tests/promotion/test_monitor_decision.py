@@ -8,6 +8,7 @@ from sae_audit.battery.run import run_battery
 from sae_audit.battery.warning_value import Deployment, measure_warning_value, recall_at_load
 from sae_audit.promotion.monitor_decision import decide, monitor_decision
 from sae_audit.promotion.rule import judge
+from sae_audit.records.cases import plain_cases
 from sae_audit.records.estimate import WORST_FIRST
 from tests.planted import plan_of
 
@@ -70,3 +71,25 @@ def test_the_threshold_that_a_monitor_would_use_is_scored_as_it_stands():
     found = measure_warning_value(cases, verifier, verifier, at._replace(review_load=0.2), seed=0)
     assert found.deployed.recall.value == pytest.approx(1)
     assert found.deployed.alerts_per_1000.value == pytest.approx(100)
+
+
+def with_a_perfect_latent(each, at):
+    labels = np.arange(4 * each) % 2 == 0
+    verifier = labels + np.random.default_rng(0).normal(size=len(labels))
+    return measure_warning_value(plain_cases(labels), verifier, 100.0 * labels, at, seed=0)
+
+
+def test_a_monitor_that_made_no_error_on_a_few_cases_is_not_certain_to_make_none():
+    found = with_a_perfect_latent(30, Deployment(prevalence=0.01, review_load=0.02))
+    wilson_of_none = 1.96**2 / (30 + 1.96**2)
+    assert found.ensemble.recall.value == 1
+    assert found.ensemble.recall.low < 1 - wilson_of_none
+    assert found.deployed.alerts_per_1000.high == pytest.approx(10 + 990 * wilson_of_none, abs=0.1)
+    assert found.deployed.misses_per_1000.high >= 10 * wilson_of_none - 0.01
+
+
+@pytest.mark.parametrize(("each", "shown"), [(30, False), (400, True)])
+def test_added_recall_needs_enough_negatives_to_resolve_the_load(each, shown):
+    added = with_a_perfect_latent(each, Deployment(prevalence=0.01, review_load=0.02)).added_recall
+    assert added.value > 0.5
+    assert (added.low > 0.01) == shown

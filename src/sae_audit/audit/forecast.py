@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sae_audit.audit.planning import Planned
-from sae_audit.battery.sample import choose_sample
+from sae_audit.battery.sampling import choose_sample
 from sae_audit.battery.scan import scan
 from sae_audit.records.cases import Cases
 from sae_audit.subjects.protocol import Edit, Subject

@@ -34,6 +34,7 @@ def measure_fidelity(sample: Sample) -> Fidelity:
         l0=sample.estimate(per_row(code.latents.count_nonzero(axis=1)) / per_row(everywhere)),
         by_position={band: explained(rows) for band, rows in bands.items()},
         behaviour=_behaviour(sample) if sample.cases.has_metric else None,
+        groups=sample.groups,
     )
 
 

@@ -1,12 +1,13 @@
 """Rates and rank statistics, with intervals that count groups and not cases."""
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import betaincinv, ndtri
 
 from sae_audit.arrays import Bools, Floats, Ints
 from sae_audit.records.estimate import Estimate
 
 Z = float(ndtri(0.975))
+_FEWEST_FOR_WILSON = 20
 
 
 def effective_groups(groups: Ints) -> float:
@@ -24,16 +25,26 @@ def wilson(share: float, n: float) -> Estimate:
     return Estimate(value=share, low=low, high=high)
 
 
+def proportion(share: float, n: float) -> Estimate:
+    """Wilson's interval; on few groups the exact one, as Wilson puts 0 of 1 clearly under 0.8."""
+    if n >= _FEWEST_FOR_WILSON:
+        return wilson(share, n)
+    hits, misses = share * n, (1 - share) * n
+    low = betaincinv(hits, misses + 1, 0.025) if hits else 0.0
+    high = betaincinv(hits + 1, misses, 0.975) if misses else 1.0
+    return Estimate(value=share, low=low, high=high)
+
+
 def rate(hits: Bools, groups: Ints | None = None) -> Estimate:
-    """Wilson, since a bootstrap would call 5 of 5 certain. With no cases, nothing is known."""
+    """Not bootstrapped, which would call 5 of 5 certain. With no cases, nothing is known."""
     if len(hits) == 0:
         return Estimate(value=0, low=0, high=1)
     n = len(hits) if groups is None else effective_groups(groups)
-    return wilson(np.count_nonzero(hits) / len(hits), n)
+    return proportion(np.count_nonzero(hits) / len(hits), n)
 
 
 def rate_difference(first: Bools, second: Bools, groups: Ints) -> Estimate:
-    """Paired difference, from the Wilson intervals of the two kinds of disagreement."""
+    """Paired difference, from the intervals of the two kinds of disagreement."""
     gained, lost = rate(first & ~second, groups), rate(second & ~first, groups)
     # The two kinds exclude each other, so their rates are negatively correlated.
     spare = (1 - gained.value) * (1 - lost.value)

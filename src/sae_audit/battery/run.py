@@ -15,7 +15,8 @@ from sae_audit.battery.interactions import measure_interactions
 from sae_audit.battery.necessity import measure_necessity
 from sae_audit.battery.perturbation import measure_perturbation
 from sae_audit.battery.rivals import measure_rivals
-from sae_audit.battery.sample import Audit, Sample, choose_sample
+from sae_audit.battery.sample import Audit, Sample
+from sae_audit.battery.sampling import choose_sample
 from sae_audit.battery.scan import scan
 from sae_audit.battery.specificity import measure_specificity
 from sae_audit.battery.stability import measure_stability

@@ -17,29 +17,6 @@ from sae_audit.records.thresholds import Sizes, Thresholds
 from sae_audit.subjects.protocol import Edit, States, Subject
 
 
-def choose_sample(cases: Cases, sizes: Sizes, thresholds: Thresholds, seed: int) -> Cases:
-    """A seeded sample of each class that keeps its kinds in proportion and spreads over groups."""
-    rng = stream(seed, "sample")
-    chosen = []
-    for label in np.unique(cases.labels):
-        rows = rng.permutation(np.flatnonzero(cases.labels == label))
-        affordable = int(sizes.sample_tokens / cases.lengths[rows].mean())
-        cap = max(min(sizes.sample_cases, affordable), thresholds.groups)
-        turn, _ = _turns(cases.groups[rows])
-        place, size = _turns(cases.kinds[rows])
-        chosen.append(rows[np.lexsort(((place + 0.5) / size, turn))[:cap]])
-    return cases[np.sort(np.concatenate(chosen))]
-
-
-def _turns(keys: Ints) -> tuple[Ints, Ints]:
-    """For each entry, how many with its key come before it, and how many have that key in all."""
-    _, index, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    turn = np.empty(len(keys), int)
-    starts = np.repeat(np.cumsum(counts) - counts, counts)
-    turn[np.argsort(index, kind="stable")] = np.arange(len(keys)) - starts
-    return turn, counts[index]
-
-
 @dataclass(frozen=True)
 class Reading:
     """States as one dictionary encodes them."""

@@ -17,7 +17,7 @@ from sae_audit.battery.sample import Audit, Reading
 from sae_audit.battery.scan import position_bands
 from sae_audit.dictionaries.groups import closest_group
 from sae_audit.dictionaries.protocol import Dictionary
-from sae_audit.records.evidence import Effect, Match, Rotation, Stability
+from sae_audit.records.evidence import Match, Rotation, SliceEffect, Stability
 from sae_audit.subjects.protocol import Edit
 
 ONE_FOR_ONE = 0.8
@@ -36,12 +36,13 @@ def measure_stability(audit: Audit, alternatives: Mapping[str, Dictionary]) -> S
     )
 
 
-def _within(audit: Audit, slices: Mapping[str, Bools]) -> dict[str, Effect]:
+def _within(audit: Audit, slices: Mapping[str, Bools]) -> dict[str, SliceEffect]:
     confirm, effects = audit.confirm, {}
     for name, rows in slices.items():
         among = rows & confirm.positive
         if (groups := confirm.cases.count_groups(among)) >= _FEWEST_GROUPS:
-            effects[name] = confirm.effect(confirm.bootstrap.mean(audit.drop, among), groups)
+            effect = confirm.effect(confirm.bootstrap.mean(audit.drop, among), groups)
+            effects[name] = SliceEffect(**dict(effect), groups=groups)
     return effects
 
 

@@ -3,15 +3,17 @@
 Both send the same share of drafts to review: prevalence × recall + (1 - prevalence) × FPR = load.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from sae_audit.arrays import Bools, Floats
-from sae_audit.battery.bootstrap import DRAWS, group_weights, interval, stream
+from sae_audit.battery.bootstrap import DRAWS, Draws, group_weights, interval, stream
 from sae_audit.battery.operating_point import roc
+from sae_audit.battery.rates import effective_groups, proportion, rate
 from sae_audit.records.cases import Cases
+from sae_audit.records.estimate import Estimate
 from sae_audit.records.evidence import Deployed, EnsembleRule, WarningValue, Workload
 
 _DRAWS_AT_ONCE = 50
@@ -47,31 +49,60 @@ def measure_warning_value(
     rule = _choose_rule(verifier[seen], latent[seen], cases.labels[seen], at)
     contenders = (verifier[held], ensemble_scores(rule, verifier[held], latent[held]))
 
-    confirm, rng, blocks = cases[held], stream(seed, "warning"), []
-    labels, flagged = confirm.labels, contenders[1] > rule.threshold
-    for block in range(DRAWS // _DRAWS_AT_ONCE):
-        weights = group_weights(confirm.groups, rng, _DRAWS_AT_ONCE)[min(block, 1) :]
-        recalls = [recall_at_load(scores, labels, weights, at) for scores in contenders]
-        rates = [weights @ (flagged & among) / (weights @ among) for among in (labels, ~labels)]
-        blocks.append([*recalls, *rates])
-    alone, together, caught, false_alarms = np.hstack(blocks)
-    groups = min(confirm.count_groups(labels), confirm.count_groups(~labels))
+    confirm, flagged = cases[held], contenders[1] > rule.threshold
+    labels, groups = confirm.labels, confirm.groups
+    alone, together = _resampled_recalls(confirm, contenders, at, stream(seed, "warning"))
+    fewest = min(confirm.count_groups(labels), confirm.count_groups(~labels))
 
-    def workload(recall: Floats) -> Workload:
-        misses = 1000 * at.prevalence * (1 - recall)
-        return Workload(recall=interval(recall, groups), misses_per_1000=interval(misses, groups))
+    def at_the_load(recall: Draws) -> Workload:
+        # No resample shows a miss where the cases have none, so it is bounded as a rate too.
+        drawn = interval(recall, fewest)
+        counted = proportion(drawn.value, effective_groups(groups[labels]))
+        low, high = min(drawn.low, counted.low), max(drawn.high, counted.high)
+        return _workload(Estimate(value=drawn.value, low=low, high=high), at)
 
-    alerts = interval(1000 * at.load(caught, false_alarms), groups)
+    caught, false_alarms = (rate(flagged[among], groups[among]) for among in (labels, ~labels))
+    value, low, high = 1000 * at.load(_figures(caught), _figures(false_alarms))
+    alerts = Estimate(value=value, low=low, high=high)
     return WarningValue(
         prevalence=at.prevalence,
         review_load=at.review_load,
         alerts_per_1000=1000 * at.review_load,
-        verifier=workload(alone),
-        ensemble=workload(together),
-        added_recall=interval(together - alone, groups),
+        verifier=at_the_load(alone),
+        ensemble=at_the_load(together),
+        added_recall=interval(together - alone, fewest),
         rule=rule,
-        deployed=Deployed(**dict(workload(caught)), alerts_per_1000=alerts),
+        deployed=Deployed(**dict(_workload(caught, at)), alerts_per_1000=alerts),
     )
+
+
+def _resampled_recalls(
+    cases: Cases, contenders: Sequence[Floats], at: Deployment, rng: np.random.Generator
+) -> Floats:
+    """[contenders, 1 + draws] of recall at the load.
+
+    A few negatives cannot show that false alarms are rarer than a small load. So each resample
+    also holds half a group (Jeffreys' prior) of unseen negatives that outrank every case.
+    """
+    labels, blocks = np.append(cases.labels, False), []
+    a_group = np.count_nonzero(~cases.labels) / effective_groups(cases.groups[~cases.labels])
+    for block in range(DRAWS // _DRAWS_AT_ONCE):
+        seen = group_weights(cases.groups, rng, _DRAWS_AT_ONCE)
+        unseen = np.append(0, rng.gamma(0.5, a_group, _DRAWS_AT_ONCE))
+        weights = np.column_stack([seen, unseen])[min(block, 1) :]
+        blocks.append(
+            [recall_at_load(np.append(s, np.inf), labels, weights, at) for s in contenders]
+        )
+    return np.hstack(blocks)
+
+
+def _workload(recall: Estimate, at: Deployment) -> Workload:
+    value, high, low = 1000 * at.prevalence * (1 - _figures(recall))
+    return Workload(recall=recall, misses_per_1000=Estimate(value=value, low=low, high=high))
+
+
+def _figures(estimate: Estimate) -> Floats:
+    return np.array([estimate.value, estimate.low, estimate.high])
 
 
 def _choose_rule(verifier: Floats, latent: Floats, labels: Bools, at: Deployment) -> EnsembleRule:

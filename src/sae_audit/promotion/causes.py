@@ -5,6 +5,7 @@ A cause explains a verdict and never changes one.
 
 from collections.abc import Iterator
 
+from sae_audit.promotion.checks import reversed_gap
 from sae_audit.promotion.rule import what_recurs
 from sae_audit.records.estimate import Estimate
 from sae_audit.records.evidence import Evidence
@@ -96,6 +97,9 @@ def _of_mediation(evidence: Evidence, claims: Claims, bars: Thresholds) -> Found
     )
     if not (behaviour and necessity and steered and evidence.interactions):
         return
+    if gap := reversed_gap(evidence):
+        yield "reversed", f"The property favours the foil, and not the target: the gap is {gap}."
+        return
     if necessity.share is None:
         yield (
             "no_behaviour",
@@ -129,11 +133,8 @@ def _of_mediation(evidence: Evidence, claims: Claims, bars: Thresholds) -> Found
         )
     elif claims.control.status != "pass":
         yield "ignored", "It is represented, but neither ablation nor steering moves this output."
-    elif steered.steering.multiple > 1:
-        yield (
-            "overdose",
-            (f"It steers only at {steered.steering.multiple:g} times its natural maximum."),
-        )
+    elif (multiple := (steered.smallest_stable or steered.steering).multiple) > 1:
+        yield "overdose", f"It steers only from {multiple:g} times its natural maximum."
 
 
 def _of_mechanism(evidence: Evidence, claims: Claims, bars: Thresholds) -> Found:

@@ -69,6 +69,23 @@ def _share(result: Effect, evidence: Evidence) -> Estimate | None:
     return result.share.widened(necessity.noise_floor / behaviour.gap.value)
 
 
+def reversed_gap(evidence: Evidence) -> Estimate | None:
+    """The gap, where the property clearly lowers Y."""
+    behaviour, necessity = evidence.fidelity.behaviour, evidence.necessity
+    if behaviour and necessity and behaviour.gap.high < -necessity.noise_floor:
+        return behaviour.gap
+    return None
+
+
+def _share_of_reversed(result: Effect, evidence: Evidence) -> Estimate | None:
+    """Its share of the size of a reversed gap, with the widest bounds that both intervals give."""
+    if (gap := reversed_gap(evidence)) is None:
+        return None
+    effect = result.effect
+    corners = [top / -bottom for top in (effect.low, effect.high) for bottom in (gap.low, gap.high)]
+    return Estimate(value=effect.value / -gap.value, low=min(corners), high=max(corners))
+
+
 def _beats_random(
     name: str, test: str, effect: Estimate, random: RandomDirections, noise: float, bars: Thresholds
 ) -> Check:
@@ -133,8 +150,8 @@ def control_checks(evidence: Evidence, bars: Thresholds) -> Iterator[Check]:
         return
     steering, noise = found.steering, necessity.noise_floor
     # A handle can steer a model that shows no gap by itself; the other two checks then decide.
-    if steering.share is not None:
-        yield at_least("share of the gap steered", test, _share(steering, evidence), bars.steering)
+    if share := _share(steering, evidence) or _share_of_reversed(steering, evidence):
+        yield at_least("share of the gap steered", test, share, bars.steering)
     yield above_zero("steering effect", test, steering.effect, noise)
     name = "share of random directions that steer as far"
     yield _beats_random(name, "specificity", steering.effect, found.random, noise, bars)
@@ -164,12 +181,14 @@ def mechanism_checks(evidence: Evidence, bars: Thresholds) -> Iterator[Check]:
     for match in stability.matches:
         name = f"effect recovered in {match.dictionary}"
         yield at_least(name, "stability", match.recovered, bars.recovery)
+        # Some other cause of the behaviour has an effect too, but is not this latent found again.
+        name = f"cosine with its match in {match.dictionary}"
+        yield at_least(name, "stability", Estimate.exact(match.subspace_cosine), bars.cosine)
     for scope, effects in (("template", stability.templates), ("positions", stability.positions)):
         for key, effect in effects.items():
             name = f"share of the gap ablated in {scope} {key}"
             check = at_least(name, "stability", _share(effect, evidence), bars.necessity)
-            if check.status == "fail":
-                yield check
+            yield from _unless_small(check, effect.groups or 0, bars)
 
     for rival in evidence.rivals:
         yield _not_beaten(rival, evidence.necessity, bars)

@@ -14,20 +14,23 @@ def judge(evidence: Evidence, bars: Thresholds) -> Claims:
     def verdict(found: Iterable[Check]) -> Verdict:
         return _combine([enough_groups(check, evidence, bars) for check in found])
 
+    def on_sample(found: Iterable[Check]) -> list[Check]:
+        return [_enough_sampled(check, evidence, bars) for check in found]
+
     detector = verdict(checks.detector_checks(evidence, bars))
-    mediator = verdict(checks.mediator_checks(evidence, bars))
+    mediator = verdict(on_sample(checks.mediator_checks(evidence, bars)))
     mechanism = verdict(
-        [*detector.checks, *mediator.checks, *checks.mechanism_checks(evidence, bars)]
+        [*detector.checks, *mediator.checks, *on_sample(checks.mechanism_checks(evidence, bars))]
     )
     recurs = None
     if mechanism.status == "pass" and evidence.stability:
         recurs = what_recurs(evidence.stability, bars)
     return Claims(
         label=verdict(checks.label_checks(evidence, bars)),
-        direction=verdict(checks.direction_checks(evidence, bars)),
+        direction=verdict(on_sample(checks.direction_checks(evidence, bars))),
         detector=detector,
         mediator=mediator,
-        control=verdict(checks.control_checks(evidence, bars)),
+        control=verdict(on_sample(checks.control_checks(evidence, bars))),
         mechanism=MechanismVerdict(**dict(mechanism), attaches_to=recurs),
     )
 
@@ -39,6 +42,18 @@ def enough_groups(check: Check, evidence: Evidence, bars: Thresholds) -> Check:
     if groups >= bars.groups or check.status == "not_tested":
         return check
     reason = f"the confirm split has {groups} groups of {name}, and a verdict needs {bars.groups}"
+    return check.model_copy(update={"status": "inconclusive", "reason": reason})
+
+
+def _enough_sampled(check: Check, evidence: Evidence, bars: Thresholds) -> Check:
+    """A few very large groups can fill the sample, though the split has enough."""
+    groups = evidence.fidelity.groups
+    if groups is None or groups >= bars.groups or check.status == "not_tested":
+        return check
+    reason = (
+        f"a class of the sample has {groups} groups, and a verdict needs {bars.groups}: "
+        "raise sizes.sample_cases, or keep fewer cases of the largest groups"
+    )
     return check.model_copy(update={"status": "inconclusive", "reason": reason})
 
 

@@ -101,6 +101,8 @@ class Fidelity(Record):
     by_position: dict[str, Estimate]
     """Variance explained."""
     behaviour: "BehaviourFidelity | None"
+    groups: int | None = None
+    """In the smaller class of the sample, on which all but the detector ran. Null before 0.2."""
 
 
 class BehaviourFidelity(Record):
@@ -221,12 +223,19 @@ class Rotation(Record):
     """The best rotated axis's effect over the latent's."""
 
 
+class SliceEffect(Effect):
+    """Ablation on some of the positives."""
+
+    groups: int | None = None
+    """Null before 0.2."""
+
+
 class Stability(Record):
     matches: list[Match]
     rotation: Rotation | None
     """Null for a group, which claims no axis."""
-    templates: dict[str, Effect]
-    positions: dict[str, Effect]
+    templates: dict[str, SliceEffect]
+    positions: dict[str, SliceEffect]
 
 
 class Partner(Record):

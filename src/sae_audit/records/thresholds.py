@@ -13,7 +13,7 @@ class Thresholds(Record):
     top_precision: Share = 0.7
     """Least share of positives among the top activations."""
     cosine: Share = 0.7
-    """Least signed cosine with the reference direction."""
+    """Least signed cosine with the reference direction, and with another dictionary's match."""
     recall: Share = 0.8
     """Least recall, over all cases and in each slice."""
     false_positive_rate: Share = 0.2
