@@ -1,3 +1,6 @@
+from functools import reduce
+from operator import getitem
+
 import pytest
 
 import sae_audit
@@ -93,3 +96,32 @@ def test_a_control_row_does_not_lengthen_what_was_audited(audited_once):
     cases.loc[0, ["text", "kind"]] = ["the " * 30 + "John", "control"]
     longest = read_receipt(audited_once / "out/receipt.json").scope.cases.longest
     assert sae_audit.run(audited_once / "claim.yaml", cases=cases).scope.cases.longest <= longest
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "named"),
+    [
+        ("tests.rivals", [], "tests.rivals.0"),
+        ("tests.specificity", None, "tests.specificity"),
+        ("tests.detector.positive_groups", 5000, "tests.detector.positive_groups"),
+        ("tests.detector.missed", ["no such case"], "tests.detector.missed"),
+        ("tests.sufficiency.dose", 99, "tests.sufficiency.dose"),
+        ("scope.model.name", "another", "scope.model"),
+        ("claims.detector.reason", "Recall is 1.", "claims"),
+        ("causes", [{"code": "split", "explanation": "It is fine."}], "causes"),
+    ],
+)
+def test_a_replay_exposes_evidence_that_was_removed_or_reworded(audited_once, key, value, named):
+    true = read_receipt(audited_once / "out/receipt.json")
+    stored = true.model_dump()
+    *path, last = key.split(".")
+    reduce(getitem, path, stored)[last] = value
+    assert disagreements(type(true).model_validate(stored), true)[0].split()[0] == named
+
+
+def test_a_replay_names_another_version_only_when_it_disagrees(audited_once):
+    true = read_receipt(audited_once / "out/receipt.json")
+    older = true.model_copy(update={"software": {"sae-audit": "0.0.1"}})
+    assert disagreements(older, true) == []
+    changed = older.model_copy(update={"permitted_claim": "All of it."})
+    assert disagreements(changed, true)[0].startswith("sae-audit was 0.0.1")
