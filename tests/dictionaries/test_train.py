@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from sae_audit.dictionaries.protocol import Code
 from sae_audit.dictionaries.quality import measure_quality, read_held_out
 from sae_audit.errors import InputError
 from sae_audit.records.model_files import locate_model
+from sae_audit.subjects import transformer
 from sae_audit.subjects.capture import capture
 from sae_audit.subjects.loading import load_model
 from tests.tiny_corpus import save_tiny_corpus
@@ -45,6 +47,13 @@ def test_text_becomes_dictionaries_that_say_where_they_came_from(folder, text, t
     assert (about.hook_name, about.prepend_bos, about.context_size) == (SITE, True, 32)
     assert about.model_weights_sha256 == locate_model(folder).weights_sha256()
     assert all(q.variance_explained > 0.6 and 7 < q.l0 <= 8.001 for q in trained.values())
+
+
+def test_the_packed_engine_is_checked_once(folder, text, tmp_path, monkeypatch):
+    check = Mock(wraps=transformer.checked_packed_engine)
+    monkeypatch.setattr(transformer, "checked_packed_engine", check)
+    training.train(folder, SITE, text, tmp_path, **SMALL | {"samples": 256})
+    assert check.call_count == 1
 
 
 def test_a_rerun_after_a_kill_reads_no_activations_again(folder, text, tmp_path, monkeypatch):

@@ -62,11 +62,13 @@ def collect(
     settings: CollectionSettings,
     corpus: str,
     folder: Path,
+    reader: TransformerSubject | None = None,
 ) -> Shards:
+    """A `reader` of this model and site, if there is one, saves checking the engine again."""
     check_context(files, settings)
-    subject = TransformerSubject(model, settings.site)
+    reader = reader or TransformerSubject(model, settings.site)
     blocks = (
-        subject.read_ids(tokens)[is_text(model, tokens)]
+        reader.read_ids(tokens)[is_text(model, tokens)]
         for tokens in contexts(model, documents, settings.context_size)
     )
     first = next(blocks, None)

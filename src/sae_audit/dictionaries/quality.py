@@ -53,14 +53,19 @@ class Quality:
 
 
 def read_held_out(
-    model: TransformerBridge, documents: Iterable[str], settings: CollectionSettings, tokens: int
+    model: TransformerBridge,
+    documents: Iterable[str],
+    settings: CollectionSettings,
+    tokens: int,
+    reader: TransformerSubject | None = None,
 ) -> HeldOut:
     size = settings.context_size
     rows = list(islice(chain.from_iterable(contexts(model, documents, size)), -(-tokens // size)))
     if not rows:
         raise InputError(f"The held-out text is under {size} tokens: give more text.")
     ids = torch.stack(rows)
-    values = TransformerSubject(model, settings.site).read_ids(ids).flatten(0, 1).numpy()
+    reader = reader or TransformerSubject(model, settings.site)
+    values = reader.read_ids(ids).flatten(0, 1).numpy()
     text, norms = is_text(model, ids).flatten().numpy(), np.linalg.norm(values, axis=1)
     ordinary = text & (norms <= settings.outlier_factor * np.median(norms[text]))
     return HeldOut(settings.site, ids, values, text, ordinary)

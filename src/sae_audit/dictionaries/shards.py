@@ -18,7 +18,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from sae_audit.errors import InputError
-from sae_audit.files import replacing, write_text
+from sae_audit.files import file_sha256, replacing, write_text
 
 _MANIFEST = "manifest.json"
 
@@ -43,7 +43,7 @@ class Shards:
         manifest = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
         shards = tuple(Shard(**one) for one in manifest["shards"])
         for shard in shards:
-            if _sha256(folder / shard.name) != shard.sha256:
+            if file_sha256(folder / shard.name) != shard.sha256:
                 raise InputError(
                     f"{folder / shard.name} is damaged: remove {folder}, and run this again."
                 )
@@ -102,15 +102,10 @@ def write_shards(
         for index, values in enumerate(_regrouped(blocks, shard_rows)):
             path = scratch / f"{index:05}.safetensors"
             save_file({"activations": values}, path)
-            shards.append(Shard(path.name, len(values), _sha256(path)))
+            shards.append(Shard(path.name, len(values), file_sha256(path)))
         manifest = {"origin": origin, "shards": [asdict(shard) for shard in shards]}
         write_text(scratch / _MANIFEST, json.dumps(manifest, indent=2))
     return Shards(folder, tuple(shards), origin)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _regrouped(blocks: Iterable[Tensor], rows: int) -> Iterator[Tensor]:

@@ -20,6 +20,7 @@ from sae_audit.dictionaries.shards import Shards
 from sae_audit.errors import InputError
 from sae_audit.records.model_files import locate_model
 from sae_audit.subjects.loading import choose_device, load_model
+from sae_audit.subjects.transformer import TransformerSubject
 
 _CHARACTERS_A_TOKEN = 8  # generous: English averages under five
 _HELD_OUT_SHARE, _HELD_OUT_TOKENS, _LOSS_TOKENS = 0.1, 16_384, 2048
@@ -74,7 +75,8 @@ def train(
     files = locate_model(model, revision)
     check_context(files, reading)
     network = load_model(files, device=device)
-    held_out = read_held_out(network, documents[:cut], reading, _HELD_OUT_TOKENS)
+    reader = TransformerSubject(network, site)
+    held_out = read_held_out(network, documents[:cut], reading, _HELD_OUT_TOKENS, reader)
 
     key = hashlib.sha256(repr((files.weights_sha256(), files.tokenizer_sha256(), reading)).encode())
     for document in documents:
@@ -82,7 +84,7 @@ def train(
     scratch = Path(out) / f".resume-{key.hexdigest()[:16]}"
     stored = scratch / "activations"
     if not stored.exists():
-        collect(network, files, documents[cut:], reading, Path(text).name, stored)
+        collect(network, files, documents[cut:], reading, Path(text).name, stored, reader)
     shards = Shards.open(stored)
 
     # Nothing is published until all are trained, so that a rerun finds no folder in its way.
