@@ -1,6 +1,7 @@
 import copy
 
 import pytest
+from transformers import LlamaTokenizer
 
 from sae_audit.errors import InputError
 from sae_audit.records.prompt import Message, Prompt
@@ -81,3 +82,30 @@ def test_a_chat_needs_a_template():
     tokenizer.chat_template = None
     with pytest.raises(InputError, match="no chat template"):
         Tokeniser(tokenizer, CONTEXT).case(Prompt("row 1", messages=CHAT))
+
+
+def test_a_template_that_asks_for_the_date_always_gets_the_same_one():
+    tokenizer = copy.deepcopy(tiny_tokenizer())
+    tokenizer.chat_template = "{{ strftime_now('%Y-%m-%d') }}" + tokenizer.chat_template
+    tokens = Tokeniser(tokenizer, CONTEXT).tokens(Prompt("", messages=CHAT))
+    assert tokens.text.startswith("2024-07-26")
+    tokenizer.chat_template += "{{ strftime_now(layout) }}"
+    with pytest.raises(InputError, match="today's date"):
+        Tokeniser(tokenizer, CONTEXT).tokens(Prompt("", messages=CHAT))
+
+
+def test_a_target_never_gains_a_space_from_sentencepiece():
+    pieces = ["<unk>", "<s>", "</s>", "▁", "u", "n", "d", "o", "▁u", "▁un", "do", "▁do", "▁undo"]
+    merges = [("▁", "u"), ("▁u", "n"), ("d", "o"), ("▁", "do"), ("▁un", "do")]
+    tokenizer = LlamaTokenizer(vocab={piece: i for i, piece in enumerate(pieces)}, merges=merges)
+    tokeniser = Tokeniser(tokenizer, CONTEXT)
+    assert tokeniser.case(Prompt("", "un", target=" do")).target == (pieces.index("▁do"),)
+    assert tokeniser.case(Prompt("", "do", target="do")).target == (pieces.index("do"),)
+    for text in ("un", "un "):
+        with pytest.raises(InputError, match=r"row 7: the target .*move the boundary"):
+            tokeniser.case(Prompt("row 7", text, target="do"))
+
+
+def test_a_byte_level_target_may_begin_inside_a_token():
+    case = Tokeniser(tiny_tokenizer(), CONTEXT).case(Prompt("", "The ca", target="t"))
+    assert tiny_tokenizer().decode([*case.ids, *case.target]) == "<s>The cat"

@@ -1,7 +1,9 @@
 """From a prompt to token ids, and to the positions that its focus covers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
@@ -19,6 +21,9 @@ type Positions = Literal["last", "every"]
 
 _MARKER = "\ue000content\ue000"  # private-use characters, which no template writes
 _CONTEXT_CHARACTERS = 64
+# A template that wrote the real date would change every prompt overnight, and expire no receipt.
+_TODAY = datetime(2024, 7, 26)
+_DATE_CALL = re.compile(r"""strftime_now\(\s*("[^"]*"|'[^']*')\s*\)""")
 # No vocabulary averages this many characters a token, so such a text is refused untokenised.
 _MOST_CHARACTERS_A_TOKEN = 200
 
@@ -37,7 +42,8 @@ class Tokeniser:
     tokenizer: Any
     context_length: int
     positions: Positions = "last"
-    prepend_bos: bool = True
+    prepend_bos: bool | None = True
+    """Where the tokenizer has no BOS, True puts its EOS there, and None puts nothing."""
     system_prompt: str | None = None
 
     def case(self, prompt: Prompt) -> Case:
@@ -67,7 +73,7 @@ class Tokeniser:
         encoded = self.tokenizer(
             text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
         )
-        ids, spans, bos = encoded["input_ids"], encoded["offset_mapping"], self._bos
+        ids, spans, bos = encoded["input_ids"], encoded["offset_mapping"], self.bos
         if bos is not None and ids[:1] != [bos]:
             ids, spans = [bos, *ids], [(0, 0), *spans]
         if len(ids) > self.context_length:
@@ -86,7 +92,7 @@ class Tokeniser:
         cuts = pairwise([0, *np.maximum.accumulate(tokens.stops)])
         pieces = [tokens.text[start:stop] for start, stop in cuts]
         if tokens.special[0] and not pieces[0]:
-            pieces[0] = self.tokenizer.bos_token
+            pieces[0] = self.tokenizer.convert_ids_to_tokens(int(tokens.ids[0]))
         return pieces
 
     def _plain(self, prompt: Prompt) -> tuple[str, tuple[int, int]]:
@@ -132,13 +138,15 @@ class Tokeniser:
                 f"{prompt.where}: this model has no chat template; "
                 "give the case as text, or use the model's instruction-tuned version"
             )
-        begun = messages[-1].role == "assistant"
+        template, begun = self._template, messages[-1].role == "assistant"
         try:
             return self.tokenizer.apply_chat_template(
                 [message._asdict() for message in messages],
                 tokenize=False,
                 add_generation_prompt=not begun,
                 continue_final_message=begun,
+                chat_template=template,
+                bos_token=self.tokenizer.bos_token if self._has_bos else "",
             )
         except (TemplateError, ValueError) as error:
             reason = str(error).splitlines()[0][:200]
@@ -161,11 +169,40 @@ class Tokeniser:
         unknown = self.tokenizer.unk_token_id
         if not ids or (unknown in ids and self.tokenizer.unk_token not in words):
             raise InputError(f"{prompt.where}: the tokenizer cannot spell the {key}; change it")
+        if before + ids != joined and self._decode(before + ids) != self._decode(joined):
+            raise InputError(
+                f"{prompt.where}: the {key} begins inside a token, and this tokenizer cannot spell "
+                f"it from there; move the boundary, so that the {key} begins with a word's space"
+            )
         return np.array(ids, np.int64)
 
+    def _decode(self, ids: list[int]) -> str:
+        return self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
+
     @cached_property
-    def _bos(self) -> int | None:
-        return self.tokenizer.bos_token_id if self.prepend_bos else None
+    def bos(self) -> int | None:
+        """The token that every prompt starts with, if any."""
+        if not self._has_bos:
+            return self.tokenizer.eos_token_id if self.prepend_bos else None
+        return None if self.prepend_bos is False else self.tokenizer.bos_token_id
+
+    @cached_property
+    def _has_bos(self) -> bool:
+        """TransformerLens fills a missing BOS with the EOS, but not in the saved arguments."""
+        named = self.tokenizer.init_kwargs.get("bos_token")
+        return bool(named) or self.tokenizer.bos_token not in (None, self.tokenizer.eos_token)
+
+    @cached_property
+    def _template(self) -> str:
+        """With the date written in, since transformers lets no function be passed to a template."""
+        template = self.tokenizer.get_chat_template()
+        template = _DATE_CALL.sub(lambda call: _TODAY.strftime(call[1]), template)
+        if "strftime_now(" in template:
+            raise InputError(
+                "model: its chat template reads today's date in a way that cannot be fixed; "
+                "give the cases as text"
+            )
+        return template
 
     @cached_property
     def _special_ids(self) -> frozenset[int]:

@@ -39,7 +39,7 @@ class TransformerSubject:
         site: str,
         *,
         positions: Positions = "last",
-        prepend_bos: bool = True,
+        prepend_bos: bool | None = True,
         system_prompt: str | None = None,
         memory_budget: int | None = None,
     ) -> None:
