@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from sae_audit.absorption.task import LETTERS, build_task, read_words
 from sae_audit.errors import InputError
 from sae_audit.subjects.loading import load_model
 from sae_audit.subjects.transformer import TransformerSubject
+from tests.mock_hub import mock_repository
 from tests.tiny_models import WIDTH, prompts, save_tiny_speller
 
 SITE = "blocks.1.hook_mlp_out"
@@ -91,9 +93,9 @@ def test_contexts_are_screened_on_training_words_alone(subject, task, monkeypatc
     assert screened.cases[7].ids[: screened.cases[7].rows[0]].tolist() == task.context_ids[1]
 
 
-def dictionary(folder, width=WIDTH):
+def dictionary(folder, width=WIDTH, **more):
     torch.manual_seed(0)
-    metadata = SAEMetadata(model_name=str(folder), hook_name=SITE)
+    metadata = SAEMetadata(model_name=str(folder), hook_name=SITE, **more)
     return TopKSAE(TopKSAEConfig(d_in=width, d_sae=64, k=4, metadata=metadata))
 
 
@@ -112,9 +114,23 @@ def test_the_command_reads_the_dictionarys_site_and_reports_letters_that_fall_sh
 
 
 def test_what_cannot_be_measured_is_refused(folder, subject):
-    with pytest.raises(InputError, match="reads 8 dimensions"):
+    with pytest.raises(InputError, match="takes 8 dimensions"):
         absorption(dictionary(folder, width=8), model=subject.model)
+    with pytest.raises(InputError, match=f"site: the dictionary reads {SITE}"):
+        absorption(dictionary(folder), model=subject.model, site="blocks.2.hook_mlp_out")
+    centred = load_model(folder, processing={"center_writing_weights": True})
+    with pytest.raises(InputError, match=r"model: .*differ in center_writing_weights"):
+        absorption(dictionary(folder), model=centred)
     with pytest.raises(InputError, match="fewer than 5"):
         build_task(subject, words_a_letter=3)
     with pytest.raises(InputError, match="context"):
         build_task(subject, examples=30)
+
+
+def test_the_model_is_read_at_the_revision_that_the_dictionary_records(
+    folder, tmp_path, monkeypatch
+):
+    empty_main = mock_repository(tmp_path, monkeypatch, "lab/model")
+    earlier = shutil.copytree(folder, empty_main.with_name("e" * 40))
+    sae = dictionary("lab/model", model_revision=earlier.name)
+    assert absorption(sae, ablated_a_letter=1, asked_a_letter=1).summary["premises"]["site"] == SITE

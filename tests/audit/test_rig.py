@@ -1,3 +1,4 @@
+import copy
 import json
 import shutil
 
@@ -6,12 +7,22 @@ from safetensors.torch import load_file, save_file
 
 import sae_audit
 from sae_audit.audit import shelf
+from sae_audit.audit.request import make_request
+from sae_audit.audit.rig import open_rig
 from sae_audit.errors import InputError
 from sae_audit.records.model_files import locate_model
+from sae_audit.records.prompt import Message, Prompt
 from sae_audit.subjects.loading import load_model
 from tests.mock_hub import mock_repository
-from tests.tiny_audit import tiny_cases, tiny_dictionary, write_claim
-from tests.tiny_models import WIDTH, save_tiny_model
+from tests.tiny_audit import SITE, tiny_cases, tiny_dictionary, write_claim
+from tests.tiny_models import WIDTH, prompts, save_tiny_model, tiny_tokenizer
+
+pytestmark = pytest.mark.filterwarnings("ignore:\\sThis SAE has non-empty")
+CENTRED = {"center_writing_weights": True}
+
+
+def rig_for(folder, **keys):
+    return open_rig(make_request(folder / "claim.yaml", **keys), shelf.Shelf())
 
 
 def with_text(row, text):
@@ -63,7 +74,6 @@ def test_a_dictionary_that_does_not_fit_is_refused_with_the_reason(audited_once,
         sae_audit.run(audited_once / "claim.yaml", **MISFITS[message])
 
 
-@pytest.mark.filterwarnings("ignore:\\sThis SAE has non-empty")
 def test_a_model_in_memory_must_have_the_weight_processing_of_its_dictionary(audited_once):
     sae = tiny_dictionary(model_from_pretrained_kwargs={"center_writing_weights": True})
     keys = {"sae": sae, "latents": [0], "model": load_model(audited_once / "model")}
@@ -77,6 +87,70 @@ def test_a_model_in_memory_must_have_the_weight_processing_of_its_dictionary(aud
     assert given.equals(loaded)
     with pytest.raises(InputError, match="trained on raw weights"):
         sae_audit.peek(audited_once / "claim.yaml", "Mary", **keys | {"sae": tiny_dictionary()})
+
+
+def test_a_model_in_memory_is_refused_only_for_steps_that_move_the_site(audited_once):
+    centred, heads = load_model(audited_once / "model", processing=CENTRED), "blocks.1.attn.hook_z"
+    rig_for(audited_once, model=centred, sae=tiny_dictionary(hook_name=heads))
+    steps = CENTRED | {"fold_ln": True, "fold_value_biases": True}
+    sae = tiny_dictionary(hook_name=heads, model_from_pretrained_kwargs=steps)
+    with pytest.raises(InputError, match=r"model: .*differ in fold_value_biases, fold_ln"):
+        rig_for(audited_once, model=centred, sae=sae)
+
+
+def test_alternatives_are_compared_by_the_steps_that_are_on(audited_once):
+    def run(**options):
+        sae = tiny_dictionary(model_from_pretrained_kwargs=options)
+        return sae_audit.run(audited_once / "claim.yaml", sae=sae)
+
+    assert run(center_writing_weights=False, device_map="auto").scope.model.processing == {}
+    with pytest.raises(InputError, match=r"seed1 .*no processing; .*train them so with sae-lens"):
+        run(**CENTRED)
+
+
+def test_an_old_folder_must_name_its_processing_where_that_moves_the_site(audited):
+    def write(folder, **more):
+        config = {"model_name": "model", "hook_point": SITE, "d_in": WIDTH, "d_sae": 24}
+        (audited / folder / "cfg.json").write_text(json.dumps(config | more))
+
+    write("seed1")
+    with pytest.raises(InputError, match="alternatives: seed1 is in an old format"):
+        sae_audit.run(audited / "claim.yaml")
+    write("seed0")
+    with pytest.raises(InputError, match=r'sae: .*old format.*"release:id"'):
+        rig_for(audited)
+    rig_for(audited, model=save_tiny_model(audited / "never centred", "llama"))
+    write("seed0", model_from_pretrained_kwargs={"center_writing_weights": False})
+    assert rig_for(audited).model_scope.processing == {}
+    write("seed0", model_from_pretrained_kwargs=CENTRED)
+    assert rig_for(audited).model_scope.processing == CENTRED
+
+
+CONVERTED = {"prepend_bos": True, "sae_lens_training_version": None}
+
+
+@pytest.mark.parametrize(
+    ("bos", "metadata", "asked", "start"),
+    [
+        (None, CONVERTED, None, ""),
+        (None, {}, None, ""),
+        (None, {"prepend_bos": True, "model_class_name": "AutoModelForCausalLM"}, None, ""),
+        (None, {"prepend_bos": True}, None, "<end>"),
+        (None, CONVERTED, True, "<end>"),
+        ("<end>", CONVERTED, None, "<end>"),  # as in GPT-2 and Pythia
+        ("<s>", CONVERTED, None, "<s>"),
+    ],
+)
+def test_eos_stands_in_for_bos_only_as_trained_or_asked(audited, bos, metadata, asked, start):
+    tokenizer = copy.deepcopy(tiny_tokenizer())
+    tokenizer.bos_token = bos
+    model = save_tiny_model(audited / "other", "qwen2", tokenizer)
+    rig = rig_for(audited, model=model, sae=tiny_dictionary(**metadata), prepend_bos=asked)
+    (read,) = rig.subject.read_tokens(prompts("Mary said"))
+    assert "".join(read.tokens) == f"{start}Mary said"
+    assert rig.model_scope.prepend_bos == bool(start)
+    chat = rig.subject.tokeniser.tokens(Prompt("", messages=(Message("user", "no"),)))
+    assert tokenizer.decode(chat.ids).startswith(f"{start}<turn>")
 
 
 @pytest.mark.parametrize("part", ["h.0.mlp.c_proj", "h.3.mlp.c_proj"])
@@ -114,6 +188,25 @@ def test_the_checkpoint_of_a_dictionary_is_the_default_and_any_other_is_a_transf
     assert (scope.revision, scope.transfer_from) == (main.name, "other weights of lab/model")
     write_claim(audited, model=None)
     assert sae_audit.verify(audited / "out/receipt.json").changed == ["weights"]
+
+
+@pytest.mark.parametrize("model", [None, "lab/model"])
+def test_a_checkpoint_that_sae_lens_recorded_is_loaded_or_asked_for(audited, monkeypatch, model):
+    main = save_tiny_model(mock_repository(audited / "hub", monkeypatch, "lab/model"), "gpt2")
+    earlier = shutil.copytree(main, main.with_name("e" * 40))
+    (main.parents[1] / "refs/step1000").write_text(earlier.name)
+
+    def loaded(asked, **options):
+        sae = tiny_dictionary(model_name="lab/model", model_from_pretrained_kwargs=options)
+        scope = rig_for(audited, sae=sae, model=model, revision=asked).model_scope
+        return scope.revision, scope.processing, scope.transfer_from
+
+    assert loaded(None, revision="step1000") == (earlier.name, {}, None)
+    assert loaded("main", revision="step1000") == (main.name, {}, "lab/model at step1000")
+    assert loaded("step1000", checkpoint_value=1000) == (earlier.name, {}, None)
+    for key in ("checkpoint_value", "checkpoint_index"):
+        with pytest.raises(InputError, match=f"revision: .*at {key} 0"):
+            loaded(None, **{key: 0})
 
 
 def test_a_receipt_passes_on_a_training_runs_settings_and_not_its_folders(audited):

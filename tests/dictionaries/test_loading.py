@@ -43,7 +43,7 @@ def random_sae(kind, **settings):
 @pytest.mark.parametrize(("kind", "settings"), KINDS)
 def test_codes_and_edits_equal_those_of_sae_lens(tmp_path, kind, settings, normalisation):
     if kind in ("MatchingPursuitSAE", "TopKTrainingSAE") and normalisation != "none":
-        normalisation = "expected_average_only_in"
+        normalisation = "none"  # they take no run-time normalisation
     sae = random_sae(kind, normalize_activations=normalisation, **settings)
     sae.save_model(tmp_path)
     z = sae.encode(torch.tensor(VALUES))
@@ -107,6 +107,17 @@ def test_a_checkpoints_input_scale_is_applied(tmp_path):
     (tmp_path / "activation_scaler.json").write_text('{"scaling_factor": 4}')
     found = load_dictionary(tmp_path).encode(VALUES).reconstruction
     np.testing.assert_allclose(found, sae(4 * torch.tensor(VALUES)) / 4, atol=1e-4)
+
+
+@pytest.mark.parametrize("scaler", [None, '{"scaling_factor": null}'])
+def test_a_dictionary_that_has_lost_its_input_scale_is_refused(tmp_path, scaler):
+    sae = random_sae("StandardSAE", normalize_activations="expected_average_only_in")
+    sae.save_model(tmp_path)
+    if scaler:
+        (tmp_path / "activation_scaler.json").write_text(scaler)
+    for source in (sae, tmp_path):
+        with pytest.raises(InputError, match="the scale is missing"):
+            load_dictionary(source)
 
 
 def test_metadata_names_the_model_and_the_site(tmp_path):
@@ -183,8 +194,45 @@ def test_the_gpt2_residual_release_gets_its_centred_model(tmp_path, monkeypatch)
     assert dictionary.processing == {"center_writing_weights": True}
     assert set(dictionary.files) == set(folder.iterdir())
     assert abs(ablate_strongest(dictionary).mean()) < 1e-5
+    by_repository = load_dictionary(f"jbloom/GPT2-Small-SAEs-Reformatted:{site}")
+    assert (by_repository.settings, by_repository.files) == (dictionary.settings, dictionary.files)
     with pytest.raises(InputError, match="could not be fetched"):
         load_dictionary("gpt2-small-res-jb:blocks.3.hook_resid_pre")
+
+
+def test_a_repository_that_the_directory_does_not_list_is_taken_as_it_is():
+    assert look_up("lab/saes:layer1")[:5] == ("lab/saes", "layer1", "lab/saes", "layer1", None)
+
+
+def test_the_r1_distil_release_gets_its_own_model_and_its_scale(tmp_path, monkeypatch):
+    entry = look_up("llama_scope_r1_distill:l0r_800m_slimpajama")
+    folder = mock_repository(tmp_path, monkeypatch, entry.repo) / entry.path
+    folder.mkdir(parents=True)
+    config = {"d_model": 8, "expansion_factor": 1, "hook_point_in": "blocks.0.hook_resid_post"}
+    (folder / "config.json").write_text(json.dumps(config))
+    weights = {f"{part}.weight": torch.eye(8) for part in ("encoder", "decoder")}
+    vectors = ("encoder.bias", "decoder.bias", "log_jumprelu_threshold")
+    save_file(weights | {v: torch.zeros(8) for v in vectors}, folder / "sae_weights.safetensors")
+
+    fetched = sae_lens.SAE.from_pretrained(entry.release, entry.id)
+    for source in (f"{entry.release}:{entry.id}", f"{entry.repo}:{entry.path}", fetched):
+        dictionary = load_dictionary(source)
+        assert dictionary.model_name == "deepseek-ai/DeepSeek-R1-Distill-Llama-8B"
+        assert dictionary.atoms[0, 0] == pytest.approx(1 / 53.529954)
+    assert fetched.cfg.metadata.model_name == "meta-llama/Llama-3.1-8B"
+
+
+def test_a_dictionary_learning_release_keeps_its_models_owner(tmp_path, monkeypatch):
+    entry = look_up("qwen2.5-7b-instruct-andyrdt:resid_post_layer_3_trainer_1")
+    folder = mock_repository(tmp_path, monkeypatch, entry.repo) / entry.path
+    folder.mkdir(parents=True)
+    trainer = {"layer": 3, "dict_class": "AutoEncoder", "activation_dim": 8, "dict_size": 24}
+    config = {"trainer": trainer | {"lm_name": entry.model}, "buffer": {"ctx_len": 128}}
+    (folder / "config.json").write_text(json.dumps(config))
+    torch.save(random_sae("StandardSAE").state_dict(), folder / "ae.pt")
+    dictionary = load_dictionary(f"{entry.release}:{entry.id}")
+    assert (dictionary.model_name, dictionary.prepend_bos) == ("Qwen/Qwen2.5-7B-Instruct", None)
+    assert not look_up("gemma-scope-9b-it-res:layer_9/width_16k/average_l0_88").misnamed
 
 
 def test_gemma_scope_loads_and_edits_a_gemma(tmp_path, monkeypatch):

@@ -22,7 +22,6 @@ from sae_audit.absorption.rates import (
 )
 from sae_audit.absorption.task import LETTERS, FirstLetterTask, read_words
 from sae_audit.dictionaries.protocol import Dictionary
-from sae_audit.errors import InputError
 from sae_audit.subjects.transformer import TransformerSubject
 
 
@@ -72,11 +71,6 @@ class Analysis:
         return pd.DataFrame(by_letter), overall | summary(list(range(len(LETTERS))))
 
     def measure(self, dictionary: Dictionary, ablated_a_letter: int) -> Measurement:
-        if (width := dictionary.atoms.shape[1]) != self.subject.dimension:
-            raise InputError(
-                f"sae: it reads {width} dimensions, but {self.subject.site} has "
-                f"{self.subject.dimension}; name the model and site that it was trained on"
-            )
         return measure(self.ground, dictionary, ablated_a_letter, self.seed)
 
     def letters(self, found: Measurement) -> pd.DataFrame:

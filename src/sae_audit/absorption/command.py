@@ -14,8 +14,11 @@ from sae_audit.absorption.analysis import Analysis
 from sae_audit.absorption.behaviour import screen_contexts
 from sae_audit.absorption.task import LETTERS, build_task
 from sae_audit.dictionaries.loading import load_dictionary
+from sae_audit.dictionaries.pairing import misfit
 from sae_audit.errors import InputError
 from sae_audit.files import write_text
+from sae_audit.records.claim import choose_model
+from sae_audit.records.model_files import locate_model
 from sae_audit.subjects.loading import load_model
 from sae_audit.subjects.transformer import TransformerSubject
 
@@ -56,6 +59,7 @@ def absorption(
     out: str | Path | None = None,
     *,
     model: str | Path | TransformerBridge | None = None,
+    revision: str | None = None,
     site: str | None = None,
     words_a_letter: int | None = None,
     ablated_a_letter: int = 10,
@@ -63,7 +67,7 @@ def absorption(
     seed: int = 0,
     device: str = "auto",
 ) -> AbsorptionResult:
-    """The model and the site default to those that the dictionary names."""
+    """The model, its revision and the site default to those that the dictionary names."""
     counts = {"ablated_a_letter": ablated_a_letter, "asked_a_letter": asked_a_letter}
     for key, count in ({"words_a_letter": words_a_letter} | counts).items():
         if count is not None and count < 1:
@@ -71,14 +75,20 @@ def absorption(
     if not 0 <= seed < 2**32:
         raise InputError(f"seed: {seed} is out of range; give one from 0 to 2**32 - 1")
     dictionary = load_dictionary(sae, device)
-    model, site = model or dictionary.model_name, site or dictionary.site
+    if model is None or isinstance(model, str):
+        model, revision = choose_model(model, revision, dictionary.settings)
+    site, in_memory = site or dictionary.site, not isinstance(model, str | Path)
     if model is None or site is None:
         raise InputError("sae: its metadata names no model or no site; give model and site")
     if out is not None:
         Path(out).mkdir(parents=True, exist_ok=True)  # fails now, rather than after the work
     if isinstance(model, str | Path):
-        model = load_model(model, device=device, processing=dictionary.processing)
+        model = load_model(
+            locate_model(model, revision), device=device, processing=dictionary.processing
+        )
     subject = TransformerSubject(model, site, prepend_bos=dictionary.prepend_bos)
+    if refusal := misfit(subject, dictionary, in_memory=in_memory):
+        raise InputError(": ".join(refusal))
     task = build_task(subject, seed=seed, words_a_letter=words_a_letter)
     with Console(stderr=True).status(f"Probing {len(task.words):,} words, and ablating the holes"):
         task, _ = screen_contexts(subject, task, _CONTEXTS_KEPT, seed)

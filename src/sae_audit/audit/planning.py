@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sae_audit.audit.request import Request
-from sae_audit.audit.rig import Rig, open_dictionary, open_rig, reads_site, refuse_foreign
+from sae_audit.audit.rig import Rig, open_dictionary, open_rig, refuse_foreign
 from sae_audit.audit.shelf import Shelf
 from sae_audit.battery.run import Plan
 from sae_audit.dictionaries.lens import LensDictionary
+from sae_audit.dictionaries.pairing import reads_site, unknown_processing
 from sae_audit.records.case_set import CaseSet
 from sae_audit.records.digest import digest
 from sae_audit.records.expiry import claim_sha256, metric_sha256
@@ -67,9 +68,12 @@ def _refuse_unfit_alternative(
         problem = f"reads {other.site}, and not {rig.subject.site}"
     elif other.atoms.shape[1] != rig.subject.dimension:
         problem = f"takes {other.atoms.shape[1]} dimensions, and not {rig.subject.dimension}"
+    elif unknown := unknown_processing(rig.subject, other):
+        raise request.refuse("alternatives", f"{scope.name} {unknown}")
     elif other.processing != rig.dictionary.processing:
-        problem = "was trained with other weight processing"
+        problem = f"was trained on weights with {', '.join(other.processing) or 'no processing'}"
     if problem:
-        raise request.refuse(
-            "alternatives", f"{scope.name} {problem}; `sae-audit train` makes others"
-        )
+        cure = "`sae-audit train` makes others"
+        if steps := ", ".join(rig.dictionary.processing):  # `train` reads raw weights
+            cure = f"name others that were trained with {steps}, or train them so with sae-lens"
+        raise request.refuse("alternatives", f"{scope.name} {problem}; {cure}")

@@ -6,19 +6,17 @@ from pathlib import Path
 
 import numpy as np
 from sae_lens import SAE
-from transformer_lens.model_bridge import TransformerBridge
 from transformers import AutoTokenizer
 
 from sae_audit.audit.request import Request
 from sae_audit.audit.shelf import HeldModel, Shelf, hold_dictionary, hold_model
 from sae_audit.dictionaries.lens import LensDictionary
+from sae_audit.dictionaries.pairing import misfit
 from sae_audit.records.claim import Claim, named_model, resolve, resolve_dictionary
 from sae_audit.records.model_files import ModelFiles, hub_id, locate_model
 from sae_audit.records.prompt import Prompt
 from sae_audit.records.receipt import DictionaryScope, ModelScope
-from sae_audit.subjects.loading import PROCESSING_STEPS
 from sae_audit.subjects.protocol import Inputs
-from sae_audit.subjects.sites import parse_site
 from sae_audit.subjects.tokens import Tokeniser
 from sae_audit.subjects.transformer import TransformerSubject
 
@@ -58,7 +56,7 @@ def open_rig(request: Request, shelf: Shelf, prompts: Iterable[Prompt] = ()) -> 
     """Any of `prompts` that the model cannot take is refused before its weights are loaded."""
     claim = request.claim
     dictionary, dictionary_scope = open_dictionary(request, claim.sae, shelf)
-    width, dimension = dictionary.atoms.shape
+    width = len(dictionary.atoms)
     if claim.latents and max(claim.latents) >= width:
         raise request.refuse(
             "latents", f"there is no latent {max(claim.latents)}; choose from 0 to {width - 1}"
@@ -93,30 +91,23 @@ def open_rig(request: Request, shelf: Shelf, prompts: Iterable[Prompt] = ()) -> 
         system_prompt=claim.system_prompt,
     )
     if name in request.held:
-        _check_processing(request, model, dictionary)
         held = hold_model(model)
-    if not reads_site(subject, dictionary):
-        raise request.refuse("site", f"the dictionary reads {dictionary.site}; remove this key")
-    if subject.dimension != dimension:
-        raise request.refuse(
-            "sae",
-            f"the dictionary takes {dimension} dimensions, and {site} of {held.name} has "
-            f"{subject.dimension}; name the model that it was trained on",
-        )
+    if found := misfit(subject, dictionary, in_memory=name in request.held):
+        raise request.refuse(*found)
     model_scope = ModelScope(
         name=held.name,
         revision=held.revision,
         site=site,
-        prepend_bos=prepend_bos,
+        prepend_bos=subject.tokeniser.bos is not None,
         processing=dictionary.processing,
         dtype=str(next(model.parameters()).dtype).removeprefix("torch."),
-        transfer_from=_transfer_from(dictionary, held, name in request.held),
+        transfer_from=_transfer_from(dictionary, held, revision, name in request.held),
     )
     return Rig(subject, dictionary, held, model_scope, dictionary_scope)
 
 
 def _check_prompts(
-    claim: Claim, files: ModelFiles, prepend_bos: bool, prompts: Iterable[Prompt]
+    claim: Claim, files: ModelFiles, prepend_bos: bool | None, prompts: Iterable[Prompt]
 ) -> None:
     if not (listed := list(prompts)) or files.context_length is None:
         return
@@ -137,43 +128,20 @@ def _characters(prompt: Prompt) -> int:
     return sum(len(part.encode()) for part in parts if part)
 
 
-def _check_processing(
-    request: Request, model: TransformerBridge, dictionary: LensDictionary
-) -> None:
-    """A model in memory is never changed, so it must come as the dictionary needs it."""
-    steps = [step for step in PROCESSING_STEPS if dictionary.processing.get(step)]
-    if steps and not model._weights_processed:
-        raise request.refuse(
-            "model",
-            f"the dictionary was trained on weights with {', '.join(steps)}, and these are "
-            "unprocessed; call model.process_weights, or give the model's name",
-        )
-    if dictionary.model_name and not steps and model._weights_processed:
-        raise request.refuse(
-            "model",
-            "the dictionary was trained on raw weights, and these are processed; load the model "
-            "afresh, or give its name",
-        )
-
-
-def _transfer_from(dictionary: LensDictionary, held: HeldModel, in_memory: bool) -> str | None:
+def _transfer_from(
+    dictionary: LensDictionary, held: HeldModel, revision: str | None, in_memory: bool
+) -> str | None:
     """The dictionary's own model, where that is another: by its weights if it recorded them."""
     if (own := dictionary.model_name) is None:
         return None
     same_name = len({Path(hub_id(name)).name.lower() for name in (own, held.name)}) == 1
+    if held.revision and dictionary.model_revision not in (None, revision, held.revision):
+        return f"{own} at {dictionary.model_revision}"
     if in_memory or dictionary.model_weights is None:
         return None if same_name else own
     if dictionary.model_weights == held.weights:
         return None
     return f"other weights of {own}" if same_name else own
-
-
-def reads_site(subject: TransformerSubject, dictionary: LensDictionary) -> bool:
-    """One block's output and the next one's input are one site."""
-    if dictionary.site in (None, subject.site):
-        return True
-    ours = parse_site(subject.model, subject.site)
-    return ours is not None and ours == parse_site(subject.model, dictionary.site)
 
 
 def refuse_foreign(request: Request, rig: Rig, inputs: Inputs) -> None:

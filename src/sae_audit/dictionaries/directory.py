@@ -1,5 +1,6 @@
 """sae-lens's directory of published dictionaries, read offline and without importing torch."""
 
+from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import distribution
@@ -14,6 +15,9 @@ TRANSCODER = (
     "choose a dictionary that reconstructs the site that it reads"
 )
 
+# The first names the distilled model's base, and the second drops the model's owner.
+_MISNAMING_LOADERS = ("llama_scope_r1_distill", "dictionary_learning_1")
+
 
 class Published(NamedTuple):
     release: str
@@ -22,6 +26,8 @@ class Published(NamedTuple):
     path: str
     model: str | None
     """As the directory spells it; None for a hub repository that it does not list."""
+    misnamed: bool = False
+    """Whether `model` must replace the loader's. Elsewhere the loader is the better witness."""
 
 
 @cache
@@ -33,9 +39,13 @@ def releases() -> dict[str, Any]:
 def look_up(name: str) -> Published:
     """Resolve "release:id" or "owner/repository:folder", refusing a listed transcoder."""
     release, _, identifier = name.partition(":")
+    if release.count("/") == 1 and identifier and not release.startswith((".", "/")):
+        # sae-lens applies a release's weight processing and input scale only under its own name.
+        for listed, entry, sae in _entries():
+            if (entry["repo_id"], str(sae["path"])) == (release, identifier.strip("/")):
+                return look_up(f"{listed}:{sae['id']}")
+        return Published(release, identifier, release, identifier, None)
     if release not in releases():
-        if release.count("/") == 1 and identifier and not release.startswith((".", "/")):
-            return Published(release, identifier, release, identifier, None)
         raise InputError(f"sae {name}: no such folder or release{_nearest(release, releases())}")
     entry = releases()[release]
     paths = {str(sae["id"]): str(sae["path"]) for sae in entry["saes"]}
@@ -44,7 +54,22 @@ def look_up(name: str) -> Published:
     described = f"{release} {entry.get('conversion_func')} {paths[identifier]}"
     if "transcoder" in described or "clt/" in described:
         raise InputError(f"sae {name}: this {TRANSCODER}")
-    return Published(release, identifier, entry["repo_id"], paths[identifier], entry["model"])
+    repo, misnamed = entry["repo_id"], entry.get("conversion_func") in _MISNAMING_LOADERS
+    return Published(release, identifier, repo, paths[identifier], entry["model"], misnamed)
+
+
+@cache
+def on_neuronpedia() -> dict[str, str]:
+    """From each Neuronpedia id to its "release:id"."""
+    return {
+        sae["neuronpedia"]: f"{release}:{sae['id']}"
+        for release, _, sae in _entries()
+        if sae.get("neuronpedia")
+    }
+
+
+def _entries() -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
+    return ((name, entry, sae) for name, entry in releases().items() for sae in entry["saes"])
 
 
 def _nearest(name: str, names: dict[str, Any]) -> str:

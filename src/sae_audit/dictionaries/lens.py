@@ -9,27 +9,42 @@ from typing import Any
 import numpy as np
 import torch
 from sae_lens import SAE
+from sae_lens.saes.sae import SAEMetadata
 from scipy.sparse import csr_array, vstack
 
 from sae_audit.arrays import Floats
 from sae_audit.dictionaries.protocol import Code
+from sae_audit.subjects.loading import PROCESSING_STEPS
 
 _LATENTS_A_BATCH = 2**23  # of dense activations: 32 MB
 _MODULE_NAME = re.compile(r"[\w.]+\.(?:layers|h)\.(\d+)(\.mlp)?")
+_OLD_VERSION = re.compile(r"[0-5]\.")
 
 
 class LensDictionary:
     """Made by `load_dictionary`. `sae` is a float32 inference dictionary that nobody else holds."""
 
-    def __init__(self, sae: SAE, files: tuple[Path, ...], training: dict[str, Any]) -> None:
+    def __init__(
+        self, sae: SAE, files: tuple[Path, ...], training: dict[str, Any], *, listed: bool
+    ) -> None:
         self.sae, self.files = sae, files
         metadata = sae.cfg.metadata
         self.model_name: str | None = metadata.model_name
         self.model_weights: str | None = metadata.model_weights_sha256
         self.site: str | None = metadata.hook_name and _hook_name(metadata.hook_name)
-        self.prepend_bos: bool = metadata.prepend_bos is not False
+        self.prepend_bos = _prepend_bos(metadata)
         self.context_size: int | None = metadata.context_size
-        self.processing: dict[str, Any] = dict(metadata.model_from_pretrained_kwargs or {})
+        options = metadata.model_from_pretrained_kwargs or {}
+        self.model_revision: str | None = options.get("revision")
+        self.processing = {step: True for step in PROCESSING_STEPS if options.get(step)}
+        # Before version 6, silence did not mean raw weights: sae-lens's directory supplies the
+        # processing of such releases. A module's name shows that TransformerLens was not used.
+        self.processing_is_known = (
+            listed
+            or any(step in options for step in PROCESSING_STEPS)
+            or not _OLD_VERSION.match(str(metadata.sae_lens_training_version or "0."))
+            or self.site != metadata.hook_name
+        )
         settings = {key: value for key, value in sae.cfg.to_dict().items() if key != "device"}
         self.settings: dict[str, Any] = json.loads(json.dumps(settings | training, default=str))
 
@@ -63,6 +78,22 @@ class LensDictionary:
         rows, columns = dense.nonzero(as_tuple=True)
         data, *indices = (x.cpu().numpy() for x in (dense[rows, columns], rows, columns))
         return csr_array((data, tuple(indices)), shape=tuple(dense.shape)), affine
+
+
+def _prepend_bos(metadata: SAEMetadata) -> bool | None:
+    """None asks for the tokenizer's own BOS, and for no stand-in where it has none.
+
+    Converters write True whatever the training was, and leave the trainer's version empty. On a
+    plain transformers model, sae-lens's trainer has no stand-in to add.
+    """
+    if metadata.prepend_bos is False:
+        return False
+    trained_with_one = (
+        metadata.prepend_bos
+        and metadata.sae_lens_training_version
+        and metadata.model_class_name != "AutoModelForCausalLM"
+    )
+    return True if trained_with_one else None
 
 
 def _hook_name(name: str) -> str:

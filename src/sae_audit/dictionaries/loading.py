@@ -16,7 +16,7 @@ from sae_lens.constants import (
     SAE_WEIGHTS_FILENAME,
 )
 
-from sae_audit.dictionaries.directory import TRANSCODER, look_up
+from sae_audit.dictionaries.directory import TRANSCODER, Published, look_up, on_neuronpedia
 from sae_audit.dictionaries.lens import LensDictionary
 from sae_audit.errors import InputError
 from sae_audit.records.text import read_json
@@ -47,17 +47,25 @@ def load_dictionary(source: str | Path | SAE, device: str = "auto") -> LensDicti
     device = choose_device(device)
     name = "in memory" if isinstance(source, SAE) else str(source)
     files: list[Path] = []
+    entry: Published | None = None
     with warnings.catch_warnings():
         # sae-lens warns that the model needs the dictionary's weight processing, which it will get.
         warnings.filterwarnings("ignore", "\nThis SAE has non-empty model_from_pretrained_kwargs")
         if isinstance(source, SAE):
             sae = source
         elif isinstance(source, str) and ":" in source and not Path(source).is_dir():
-            sae, files = _from_release(source)
+            entry = look_up(source)
+            sae, files = _from_release(source, entry)
         else:
             sae, files = _from_folder(Path(source))
         _refuse_unfit(name, sae.cfg.architecture(), sae.cfg.metadata.to_dict())
+        _refuse_unscaled(name, sae.cfg.normalize_activations)
         own = _for_inference(sae, device)
+    # One that the user fetched with sae-lens, and perhaps saved, is known only by this id.
+    if (link := own.cfg.metadata.neuronpedia_id) and link in on_neuronpedia():
+        entry = entry or look_up(on_neuronpedia()[link])
+    if entry and entry.misnamed:
+        own.cfg.metadata.model_name = entry.model
     if not all(weight.isfinite().all() for w in own.parameters() for weight in w.split(4096)):
         raise InputError(f"sae {name}: its weights are not all finite; train or fetch it again")
     training: dict[str, Any] = {"trained_as": sae.cfg.architecture()}
@@ -65,7 +73,7 @@ def load_dictionary(source: str | Path | SAE, device: str = "auto") -> LensDicti
         if path.name == RUNNER_CFG_FILENAME:
             runner = read_json(path)
             training["runner"] = {k: v for k, v in runner.items() if not _PRIVATE.search(k)}
-    return LensDictionary(own, tuple(files), training)
+    return LensDictionary(own, tuple(files), training, listed=bool(entry and entry.model))
 
 
 def _from_folder(folder: Path) -> tuple[SAE, list[Path]]:
@@ -84,20 +92,15 @@ def _from_folder(folder: Path) -> tuple[SAE, list[Path]]:
         ) from error
     # A checkpoint taken during training holds its input scale beside the weights.
     scaler = folder / ACTIVATION_SCALER_CFG_FILENAME
-    if sae.cfg.normalize_activations == "covariance_whitening":
-        raise InputError(
-            f"sae {folder}: its whitening is not yet folded into its weights; "
-            "give the folder that training saved at its end"
-        )
-    if sae.cfg.normalize_activations == "expected_average_only_in" and scaler.is_file():
-        sae.fold_activation_norm_scaling_factor(read_json(scaler).get("scaling_factor") or 1.0)
+    scale = read_json(scaler).get("scaling_factor") if scaler.is_file() else None
+    if sae.cfg.normalize_activations == "expected_average_only_in" and scale:
+        sae.fold_activation_norm_scaling_factor(scale)
         files.append(scaler)
     runner = folder / RUNNER_CFG_FILENAME
     return sae, files + [runner] * runner.is_file()
 
 
-def _from_release(name: str) -> tuple[SAE, list[Path]]:
-    entry = look_up(name)
+def _from_release(name: str, entry: Published) -> tuple[SAE, list[Path]]:
     try:
         sae = SAE.from_pretrained(entry.release, entry.id)
     except Exception as error:  # each release has its own loader, with its own failures
@@ -121,6 +124,20 @@ def _refuse_unfit(name: str, architecture: str, metadata: dict[str, Any]) -> Non
     if metadata.get("hook_head_index") is not None:
         raise InputError(
             f"sae {name}: it reads a single attention head; choose one that reads a whole site"
+        )
+
+
+def _refuse_unscaled(name: str, normalisation: str) -> None:
+    """sae-lens applies these two only in training, and would encode without them in silence."""
+    if normalisation == "covariance_whitening":
+        raise InputError(
+            f"sae {name}: its whitening is not yet folded into its weights; "
+            "give the folder that training saved at its end"
+        )
+    if normalisation == "expected_average_only_in":
+        raise InputError(
+            f"sae {name}: it was trained on scaled activations, and the scale is missing; give a "
+            'downloaded one as "release:id", or call its fold_activation_norm_scaling_factor'
         )
 
 

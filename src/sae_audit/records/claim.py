@@ -11,6 +11,7 @@ from pydantic import Field, StrictInt, StringConstraints, ValidationError, field
 
 from sae_audit.errors import InputError
 from sae_audit.records.estimate import Record
+from sae_audit.records.model_files import hub_id
 from sae_audit.records.text import read_text
 from sae_audit.records.thresholds import Sizes, Thresholds
 
@@ -125,10 +126,29 @@ def parse_claim(keys: Mapping[Any, Any], where: str = "claim") -> Claim:
 
 def named_model(claim: Claim, dictionary: Mapping[str, Any]) -> tuple[str | None, str | None]:
     """The claim's model and revision, or else those in a dictionary's settings."""
-    if claim.model:
-        return claim.model, claim.revision
+    return choose_model(claim.model, claim.revision, dictionary)
+
+
+def choose_model(
+    model: str | None, revision: str | None, dictionary: Mapping[str, Any]
+) -> tuple[str | None, str | None]:
+    """Fill in what is not given from a dictionary's settings."""
     trained_on = dictionary.get("metadata", {})
-    return trained_on.get("model_name"), claim.revision or trained_on.get("model_revision")
+    own, options = (
+        trained_on.get("model_name"),
+        trained_on.get("model_from_pretrained_kwargs") or {},
+    )
+    if revision or (model and hub_id(model).lower() != hub_id(own or "").lower()):
+        return model or own, revision
+    for key in ("checkpoint_value", "checkpoint_index"):
+        if options.get(key) is not None:
+            raise InputError(
+                f"revision: the dictionary was trained on {own} at {key} {options[key]}; give that "
+                "checkpoint's revision on the hub, such as step1000, or its folder as the model"
+            )
+    # `train` records the weights' hash too, so a named model's main is seen to be a transfer.
+    recorded = None if model else trained_on.get("model_revision")
+    return model or own, options.get("revision") or recorded
 
 
 def local_path(name: str, folder: Path) -> Path:

@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from sae_audit.dictionaries.directory import TRANSCODER, look_up, releases
+from sae_audit.dictionaries.directory import TRANSCODER, look_up, on_neuronpedia
 from sae_audit.errors import InputError
 from sae_audit.records.model_files import hub_id
 
@@ -30,12 +30,7 @@ def resolve_link(link: str) -> LinkedLatent:
             "give one such as https://www.neuronpedia.org/gpt2-small/7-res-jb/1234"
         )
     source, latent = parts["source"], int(parts["latent"])
-    listed = {
-        sae["neuronpedia"]: f"{release}:{sae['id']}"
-        for release, entry in releases().items()
-        for sae in entry["saes"]
-        if sae.get("neuronpedia")
-    }
+    listed = on_neuronpedia()
     if "transcoder" in source:
         raise InputError(f"{source}: this {TRANSCODER}")
     if source not in listed:

@@ -7,4 +7,6 @@ latents: [{latent}]
 cases: cases.csv     # its rows only show the format: replace them
 model: {model}
 positions: last      # or "every" token of the focus
-# alternatives: [dictionaries/seed0]   # needed for a mechanism; `sae-audit train` makes them
+# A mechanism needs other dictionaries of this site, trained with the same weight processing.
+# `sae-audit train` reads raw weights; for processed ones, name other releases or use sae-lens.
+# alternatives: [dictionaries/seed0]
