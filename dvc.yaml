@@ -48,6 +48,7 @@ stages:
       - src/sae_audit/records/digest.py
       - src/sae_audit/records/estimate.py
       - src/sae_audit/records/evidence.py
+      - src/sae_audit/records/model_files.py
       - src/sae_audit/records/receipt.py
       - src/sae_audit/records/text.py
       - src/sae_audit/records/thresholds.py
@@ -342,6 +343,7 @@ stages:
       - src/sae_audit/battery/rivals.py
       - src/sae_audit/battery/run.py
       - src/sae_audit/battery/sample.py
+      - src/sae_audit/battery/sampling.py
       - src/sae_audit/battery/scan.py
       - src/sae_audit/battery/specificity.py
       - src/sae_audit/battery/stability.py
@@ -351,6 +353,7 @@ stages:
       - src/sae_audit/dictionaries/groups.py
       - src/sae_audit/dictionaries/lens.py
       - src/sae_audit/dictionaries/loading.py
+      - src/sae_audit/dictionaries/pairing.py
       - src/sae_audit/dictionaries/protocol.py
       - src/sae_audit/errors.py
       - src/sae_audit/files.py
@@ -396,6 +399,7 @@ stages:
       - src/sae_audit/subjects/engines/stack.py
       - src/sae_audit/subjects/loading.py
       - src/sae_audit/subjects/perturbation.py
+      - src/sae_audit/subjects/processing.py
       - src/sae_audit/subjects/protocol.py
       - src/sae_audit/subjects/scoring.py
       - src/sae_audit/subjects/sites.py
@@ -480,6 +484,7 @@ stages:
       - src/sae_audit/dictionaries/groups.py
       - src/sae_audit/dictionaries/lens.py
       - src/sae_audit/dictionaries/loading.py
+      - src/sae_audit/dictionaries/pairing.py
       - src/sae_audit/dictionaries/protocol.py
       - src/sae_audit/errors.py
       - src/sae_audit/files.py
@@ -521,6 +526,7 @@ stages:
       - src/sae_audit/subjects/engines
       - src/sae_audit/subjects/loading.py
       - src/sae_audit/subjects/perturbation.py
+      - src/sae_audit/subjects/processing.py
       - src/sae_audit/subjects/protocol.py
       - src/sae_audit/subjects/scoring.py
       - src/sae_audit/subjects/sites.py
@@ -580,6 +586,7 @@ stages:
         - src/sae_audit/battery/rivals.py
         - src/sae_audit/battery/run.py
         - src/sae_audit/battery/sample.py
+        - src/sae_audit/battery/sampling.py
         - src/sae_audit/battery/scan.py
         - src/sae_audit/battery/specificity.py
         - src/sae_audit/battery/stability.py
@@ -590,6 +597,7 @@ stages:
         - src/sae_audit/dictionaries/groups.py
         - src/sae_audit/dictionaries/lens.py
         - src/sae_audit/dictionaries/loading.py
+        - src/sae_audit/dictionaries/pairing.py
         - src/sae_audit/dictionaries/protocol.py
         - src/sae_audit/errors.py
         - src/sae_audit/files.py
@@ -633,6 +641,7 @@ stages:
         - src/sae_audit/subjects/engines/stack.py
         - src/sae_audit/subjects/loading.py
         - src/sae_audit/subjects/perturbation.py
+        - src/sae_audit/subjects/processing.py
         - src/sae_audit/subjects/protocol.py
         - src/sae_audit/subjects/scoring.py
         - src/sae_audit/subjects/sites.py
@@ -675,14 +684,17 @@ stages:
         - src/sae_audit/dictionaries/directory.py
         - src/sae_audit/dictionaries/lens.py
         - src/sae_audit/dictionaries/loading.py
+        - src/sae_audit/dictionaries/pairing.py
         - src/sae_audit/dictionaries/protocol.py
         - src/sae_audit/errors.py
         - src/sae_audit/files.py
         - src/sae_audit/progress.py
+        - src/sae_audit/records/claim.py
         - src/sae_audit/records/estimate.py
         - src/sae_audit/records/model_files.py
         - src/sae_audit/records/prompt.py
         - src/sae_audit/records/text.py
+        - src/sae_audit/records/thresholds.py
         - src/sae_audit/studies/absorption.py
         - src/sae_audit/studies/seed_overlap/paths.py
         - src/sae_audit/studies/stage.py
@@ -690,6 +702,7 @@ stages:
         - src/sae_audit/subjects/engines
         - src/sae_audit/subjects/loading.py
         - src/sae_audit/subjects/perturbation.py
+        - src/sae_audit/subjects/processing.py
         - src/sae_audit/subjects/protocol.py
         - src/sae_audit/subjects/scoring.py
         - src/sae_audit/subjects/sites.py
