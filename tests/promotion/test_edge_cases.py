@@ -1,4 +1,4 @@
-"""Worlds made by hand, in each of which a simpler rule would give a wrong verdict."""
+"""Small worlds, in each of which a simpler rule would give a wrong verdict."""
 
 from dataclasses import replace
 
@@ -70,7 +70,7 @@ def test_a_sample_that_one_document_fills_gives_no_causal_verdict():
     evidence, claims, _ = audit(cases.labels, 0 * rows, np.add, cases)
     assert evidence.detector.positive_groups == 31
     assert (claims.mediator.status, claims.control.status) == ("inconclusive", "inconclusive")
-    assert "sizes.sample_cases" in claims.mediator.reason
+    assert "fewer cases of the largest groups" in claims.mediator.reason
 
 
 @pytest.mark.parametrize(("size", "status"), [(1, "pass"), (2, "pass"), (3, "fail")])
@@ -111,3 +111,29 @@ def test_a_latent_that_steers_a_little_within_its_range_is_no_overdose():
     steered = evidence.sufficiency
     assert steered.smallest_stable.multiple <= 1 < steered.steering.multiple
     assert "overdose" not in causes
+
+
+def test_a_mean_that_a_few_large_groups_rule_has_the_interval_of_few_groups():
+    groups = np.repeat(np.arange(110), [40] * 10 + [1] * 100)
+    cases, covered = replace(plain_cases(groups >= 0), groups=groups), 0
+    for seed in range(300):
+        values = np.outer(np.random.default_rng(seed).normal(size=110)[groups], AXES[0])
+        world = KnownWorld(values, AXES[:, :1], lambda x: x, ["y"])
+        sample = Plan(world, SIGNED, cases, seed=seed).sample(cases)
+        mean = sample.estimate(sample.on_positives(sample.metric))
+        covered += mean.low <= 0 <= mean.high
+    assert covered / 300 > 0.92
+
+
+def test_a_control_task_is_not_small_because_its_sample_spans_few_groups():
+    rows = np.arange(1460)
+    control = rows >= 400
+    groups = np.where(rows < 460, rows, 1000 + rows // 200)
+    cases = replace(
+        plain_cases((rows % 2 == 0) & ~control),
+        groups=groups,
+        confirm=rows >= 200,
+        kinds=np.where(control, "control", ""),
+    )
+    evidence = audit(cases.labels, 0 * rows, np.add, cases)[0]
+    assert evidence.specificity.control_task.groups == len(set(groups[control]))

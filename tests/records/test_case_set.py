@@ -158,7 +158,7 @@ def test_the_default_split_keeps_groups_and_repeated_texts_whole_and_follows_the
 
 
 @pytest.mark.parametrize(("added", "most_moved"), [(1, 1), (10, 5), (100, 10)])
-def test_adding_cases_leaves_nearly_every_discover_case_out_of_confirm(added, most_moved):
+def test_adding_groups_leaves_nearly_every_discover_case_out_of_confirm(added, most_moved):
     def split(count):
         rows = [{"text": f"{i} {c}", "label": c, "group": i} for i in range(count) for c in (0, 1)]
         cases = frame_cases(pd.DataFrame(rows), 0).cases

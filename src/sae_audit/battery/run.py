@@ -18,7 +18,7 @@ from sae_audit.battery.rivals import measure_rivals
 from sae_audit.battery.sample import Audit, Sample
 from sae_audit.battery.sampling import choose_sample
 from sae_audit.battery.scan import scan
-from sae_audit.battery.specificity import measure_specificity
+from sae_audit.battery.specificity import Control, measure_specificity
 from sae_audit.battery.stability import measure_stability
 from sae_audit.battery.sufficiency import measure_sufficiency
 from sae_audit.battery.warning_value import Deployment, measure_warning_value
@@ -94,14 +94,15 @@ def run_battery(
     take("fidelity", measure_fidelity, confirm)
     take("rivals", measure_rivals, audit, threshold)
     if cases.has_metric:
-        insertion = Insertion.of(audit)
+        insertion, control = Insertion.of(audit), None
         if plan.cases.control.any():
             # Nothing is chosen on control rows, so those of both splits count.
             samples["control"] = plan.sample(plan.cases[plan.cases.control])
+            control = Control(samples["control"], plan.cases.count_groups(plan.cases.control))
         take("necessity", measure_necessity, audit)
         take("sufficiency", measure_sufficiency, audit, insertion)
         dose = results["sufficiency"].dose
-        take("specificity", measure_specificity, audit, insertion, dose, samples.get("control"))
+        take("specificity", measure_specificity, audit, insertion, dose, control)
         take("stability", measure_stability, audit, plan.alternatives)
         take("interactions", measure_interactions, audit)
     if cases.verifier is not None and plan.prevalence and plan.review_load:

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from sae_audit.arrays import Bools, Floats, Ints
 from sae_audit.battery.bootstrap import Bootstrap, Draws, stream
+from sae_audit.battery.rates import effective_groups
 from sae_audit.dictionaries.protocol import Code, Dictionary
 from sae_audit.records.cases import Cases
 from sae_audit.records.estimate import Estimate
@@ -78,7 +79,11 @@ class Sample:
     def groups(self) -> int:
         """In the smaller class."""
         classes = [rows for rows in (self.positive, self.negative) if rows.any()]
-        return min(map(self.cases.count_groups, classes))
+        return min(map(self.groups_among, classes))
+
+    def groups_among(self, rows: Bools) -> int:
+        """The effective number, since a mean that a few large groups rule is known no better."""
+        return round(effective_groups(self.cases.groups[rows]))
 
     @cached_property
     def bootstrap(self) -> Bootstrap:

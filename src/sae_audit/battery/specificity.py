@@ -1,5 +1,7 @@
 """Test 4: what else moves?"""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sae_audit.arrays import Bools, Floats
@@ -13,8 +15,14 @@ from sae_audit.subjects.protocol import Edit
 _NEIGHBOURS = 5
 
 
+class Control(NamedTuple):
+    sample: Sample
+    groups: int
+    """Among all the control rows, sampled or not."""
+
+
 def measure_specificity(
-    audit: Audit, insertion: Insertion, dose: float, control: Sample | None
+    audit: Audit, insertion: Insertion, dose: float, control: Control | None
 ) -> Specificity:
     confirm = audit.confirm
     ablation = confirm.reading.ablation(audit.latents, confirm.positive)
@@ -38,15 +46,16 @@ def _output_change(sample: Sample, edit: Edit, among: Bools) -> OutputChange:
     )
 
 
-def _control_task(audit: Audit, insertion: Insertion, dose: float, control: Sample) -> ControlTask:
+def _control_task(audit: Audit, insertion: Insertion, dose: float, task: Control) -> ControlTask:
+    control = task.sample
     everyone = np.ones(len(control.cases), bool)
     edits = [
         control.reading.ablation(audit.latents),
         dosed(insertion.into(control, everyone), dose),
     ]
     moved = control.bootstrap.mean(np.abs(control.trial.effects(edits)).max(axis=0))
-    groups = control.cases.count_groups(everyone)
-    return ControlTask(**dict(audit.confirm.effect(moved, groups)), groups=groups)
+    effect = audit.confirm.effect(moved, control.groups_among(everyone))
+    return ControlTask(**dict(effect), groups=task.groups)
 
 
 def _neighbours(audit: Audit) -> list[Neighbour]:

@@ -41,7 +41,8 @@ def _within(audit: Audit, slices: Mapping[str, Bools]) -> dict[str, SliceEffect]
     for name, rows in slices.items():
         among = rows & confirm.positive
         if (groups := confirm.cases.count_groups(among)) >= _FEWEST_GROUPS:
-            effect = confirm.effect(confirm.bootstrap.mean(audit.drop, among), groups)
+            drop = confirm.bootstrap.mean(audit.drop, among)
+            effect = confirm.effect(drop, confirm.groups_among(among))
             effects[name] = SliceEffect(**dict(effect), groups=groups)
     return effects
 

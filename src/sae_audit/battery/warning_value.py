@@ -52,7 +52,7 @@ def measure_warning_value(
     confirm, flagged = cases[held], contenders[1] > rule.threshold
     labels, groups = confirm.labels, confirm.groups
     alone, together = _resampled_recalls(confirm, contenders, at, stream(seed, "warning"))
-    fewest = min(confirm.count_groups(labels), confirm.count_groups(~labels))
+    fewest = round(min(effective_groups(groups[among]) for among in (labels, ~labels)))
 
     def at_the_load(recall: Draws) -> Workload:
         # No resample shows a miss where the cases have none, so it is bounded as a rate too.

@@ -46,13 +46,13 @@ def enough_groups(check: Check, evidence: Evidence, bars: Thresholds) -> Check:
 
 
 def _enough_sampled(check: Check, evidence: Evidence, bars: Thresholds) -> Check:
-    """A few very large groups can fill the sample, though the split has enough."""
-    groups = evidence.fidelity.groups
-    if groups is None or groups >= bars.groups or check.status == "not_tested":
+    """A few very large groups can rule every mean, though the split has enough groups."""
+    groups, needed = evidence.fidelity.groups, (bars.groups + 1) // 2
+    if groups is None or groups >= needed or check.status == "not_tested":
         return check
     reason = (
-        f"a class of the sample has {groups} groups, and a verdict needs {bars.groups}: "
-        "raise sizes.sample_cases, or keep fewer cases of the largest groups"
+        f"a class of the sample is worth {groups} equal groups, and a verdict needs {needed}: "
+        "keep fewer cases of the largest groups"
     )
     return check.model_copy(update={"status": "inconclusive", "reason": reason})
 

@@ -102,7 +102,7 @@ class Fidelity(Record):
     """Variance explained."""
     behaviour: "BehaviourFidelity | None"
     groups: int | None = None
-    """In the smaller class of the sample, on which all but the detector ran. Null before 0.2."""
+    """Effective groups in the smaller class of the causal tests' sample. Null before 0.2."""
 
 
 class BehaviourFidelity(Record):
@@ -227,7 +227,7 @@ class SliceEffect(Effect):
     """Ablation on some of the positives."""
 
     groups: int | None = None
-    """Null before 0.2."""
+    """In the sample. Null before 0.2."""
 
 
 class Stability(Record):

@@ -28,7 +28,7 @@ def seeded_split(
 ) -> Bools:
     """Whether each case is in the confirm split: half of the groups of each make-up.
 
-    A group's place in the draw comes from its own text. So when cases are added, the groups that
+    A group's place in the draw comes from its own text. So when groups are added, the ones that
     chose a latent are not dealt afresh into confirm: only those next to the dividing line can move.
     """
     has_positive, has_negative = (np.bincount(groups, c & ~control) > 0 for c in (labels, ~labels))
