@@ -14,7 +14,7 @@ from sae_audit.monitor import log, scoring
 from sae_audit.monitor.licence import RefusedReceiptError
 from sae_audit.monitor.review import open_alerts, record_review
 from sae_audit.monitor.watch import watch
-from sae_audit.records.receipt import read_receipt
+from sae_audit.records.receipt import Receipt, read_receipt
 from tests.tiny_models import save_tiny_model
 
 
@@ -52,6 +52,16 @@ def test_new_weights_stop_a_monitor_that_started_before(reissue, tmp_path):
     assert watch(receipt, write(tmp_path, draft()), tmp_path / "before").logged == 1
     save_tiny_model(tmp_path / "audit/model", "gpt2", initializer_range=0.1)
     assert refusal(receipt, tmp_path) == "expired"
+
+
+@pytest.mark.parametrize("was", [{"prepend_bos": False}, {"processing": {"fold_ln": True}}])
+def test_a_receipt_from_a_model_that_was_read_another_way_is_refused(reissue, tmp_path, was):
+    path = reissue("review_policy")
+    stored = read_receipt(path).model_dump()
+    stored["scope"]["model"] |= was
+    Receipt.model_validate(stored).sealed().save(path)
+    with pytest.raises(RefusedReceiptError, match=next(iter(was))):
+        watch(path, write(tmp_path, draft()), tmp_path / "log")
 
 
 def test_an_outcome_that_was_edited_in_is_refused(reissue, tmp_path):

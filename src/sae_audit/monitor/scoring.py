@@ -18,6 +18,7 @@ from sae_audit.monitor.drafts import Draft
 from sae_audit.monitor.licence import Licence, expired
 from sae_audit.records.case_row import number_in, parse_prompt
 from sae_audit.records.prompt import Prompt
+from sae_audit.subjects.loading import PROCESSING_STEPS
 
 type Reason = Literal["verifier_high", "latent_raised", "longer_than_audited", "not_scorable"]
 
@@ -45,7 +46,14 @@ class Scorer:
         }
         # Loading takes a while, and the files may have been replaced since they were checked.
         audited = licence.receipt.expires_when
-        if changed := [name for name, found in loaded.items() if found != getattr(audited, name)]:
+        changed = [name for name, found in loaded.items() if found != getattr(audited, name)]
+        # Nor may an upgrade of this package, or of sae-lens, read the same files another way.
+        was, now = licence.receipt.scope.model, self.rig.model_scope
+        if was.prepend_bos != now.prepend_bos:
+            changed.append("prepend_bos")
+        if {step for step in PROCESSING_STEPS if was.processing.get(step)} != set(now.processing):
+            changed.append("processing")
+        if changed:
             raise expired(licence.claim_file, changed)
         self._tokeniser = replace(self.rig.subject.tokeniser, context_length=sys.maxsize)
         cases = request.cases().cases
