@@ -98,12 +98,13 @@ def test_a_model_in_memory_is_refused_only_for_steps_that_move_the_site(audited_
         rig_for(audited_once, model=centred, sae=sae)
 
 
-def test_alternatives_are_compared_by_the_steps_that_are_on(audited_once):
+def test_alternatives_are_compared_by_the_steps_that_move_the_site(audited_once):
     def run(**options):
         sae = tiny_dictionary(model_from_pretrained_kwargs=options)
         return sae_audit.run(audited_once / "claim.yaml", sae=sae)
 
     assert run(center_writing_weights=False, device_map="auto").scope.model.processing == {}
+    assert run(center_unembed=True).scope.model.processing == {"center_unembed": True}
     with pytest.raises(InputError, match=r"seed1 .*no processing; .*train them so with sae-lens"):
         run(**CENTRED)
 

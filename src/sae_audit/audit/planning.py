@@ -15,6 +15,7 @@ from sae_audit.records.case_set import CaseSet
 from sae_audit.records.digest import digest
 from sae_audit.records.expiry import claim_sha256, metric_sha256
 from sae_audit.records.receipt import DictionaryScope, Fingerprints
+from sae_audit.subjects.processing import steps_that_count
 
 
 class Planned(NamedTuple):
@@ -61,6 +62,9 @@ def plan_audit(request: Request, case_set: CaseSet, shelf: Shelf) -> Planned:
 def _refuse_unfit_alternative(
     request: Request, rig: Rig, other: LensDictionary, scope: DictionaryScope
 ) -> None:
+    def steps_of(dictionary: LensDictionary) -> dict[str, bool]:
+        return steps_that_count(rig.subject.model, rig.subject.site, dictionary.processing)
+
     problem = None
     if np.array_equal(other.atoms, rig.dictionary.atoms):
         problem = "is the audited dictionary itself, and shows nothing about stability"
@@ -70,7 +74,7 @@ def _refuse_unfit_alternative(
         problem = f"takes {other.atoms.shape[1]} dimensions, and not {rig.subject.dimension}"
     elif unknown := unknown_processing(rig.subject, other):
         raise request.refuse("alternatives", f"{scope.name} {unknown}")
-    elif other.processing != rig.dictionary.processing:
+    elif steps_of(other) != steps_of(rig.dictionary):
         problem = f"was trained on weights with {', '.join(other.processing) or 'no processing'}"
     if problem:
         cure = "`sae-audit train` makes others"

@@ -21,11 +21,12 @@ _UNSTEADY: Any = {
 }
 _LISTS_OF_CASES = {"tests.detector.missed", "tests.detector.false_alarms"}
 # A dictionary may be named by another path, and the same weights may be in a later commit.
+# Its settings hold the defaults and the version of whichever sae-lens is installed.
 _NAMES_IN_TESTS = {"stability": {"matches": {"__all__": {"dictionary"}}}}
 _NAMES_IN_SCOPE: Any = {
     "model": {"revision"},
-    "dictionary": {"name"},
-    "alternatives": {"__all__": {"name"}},
+    "dictionary": {"name", "settings"},
+    "alternatives": {"__all__": {"name", "settings"}},
 }
 
 

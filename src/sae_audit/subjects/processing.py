@@ -35,20 +35,26 @@ def steps_that_move(model: TransformerBridge, site: str) -> list[str]:
             return centring
 
 
-@torch.no_grad()
-def differing_steps(model: TransformerBridge, site: str, wanted: Collection[str]) -> list[str]:
-    """The steps, missing or surplus, by which `site` differs from a model with just `wanted`."""
+def steps_that_count(model: TransformerBridge, site: str, on: Collection[str]) -> dict[str, bool]:
+    """The steps that decide the activations at `site`, and whether `on` applies each."""
     steps = steps_that_move(model, site)
     parsed = parse_site(model, site)
     if parsed is None or parsed.part == "attn.hook_z":
-        if _REFACTOR in wanted:  # it folds value biases, and its basis depends on the other steps
-            steps, wanted = [_CENTRE, _NORMS, _VALUES], {*wanted, _VALUES}
-        elif parsed and _VALUES in wanted and model.cfg.normalization_type in ("LN", "LNPre"):
+        if _REFACTOR in on:  # it folds value biases, and its basis depends on the other steps
+            steps, on = [_CENTRE, _NORMS, _VALUES], {*on, _VALUES}
+        elif parsed and _VALUES in on and model.cfg.normalization_type in ("LN", "LNPre"):
             steps.append(_NORMS)
         steps.append(_REFACTOR)
-    if not model._weights_processed:
-        return [step for step in steps if step in wanted]
-    return [step for step in steps if _SIGNS[step](model) != (step in wanted)]
+    return {step: step in on for step in steps}
+
+
+@torch.no_grad()
+def differing_steps(model: TransformerBridge, site: str, wanted: Collection[str]) -> list[str]:
+    """The steps, missing or surplus, by which `site` differs from a model with just `wanted`."""
+    counted = steps_that_count(model, site, wanted).items()
+    return [
+        step for step, on in counted if on != (model._weights_processed and _SIGNS[step](model))
+    ]
 
 
 def _parts(model: TransformerBridge, name: str) -> list[Any]:
