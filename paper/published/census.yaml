@@ -6,12 +6,12 @@
   file: results/census/cpu/funnel.csv
   key: "[family=letters,reader=latent,claim=label].pass"
   tolerance: 5
-  value: 26.0
+  value: 25.0
 - claim: Letters whose latent is a detector
   file: results/census/cpu/funnel.csv
   key: "[family=letters,reader=latent,claim=detector].pass"
   tolerance: 5
-  value: 4.0
+  value: 5.0
 - claim: Letters whose latent is a mediator
   file: results/census/cpu/funnel.csv
   key: "[family=letters,reader=latent,claim=mediator].pass"
@@ -26,17 +26,17 @@
   file: results/census/cpu/funnel.csv
   key: "[family=letters,reader=latent,claim=mechanism].pass"
   tolerance: 5
-  value: 3.0
+  value: 5.0
 - claim: Letters whose probe is a detector
   file: results/census/cpu/funnel.csv
   key: "[family=letters,reader=probe,claim=detector].pass"
   tolerance: 5
-  value: 18.0
+  value: 20.0
 - claim: Concepts whose latent looks right in its top examples
   file: results/census/cpu/funnel.csv
   key: "[family=concepts,reader=latent,claim=label].pass"
   tolerance: 4
-  value: 8.0
+  value: 6.0
 - claim: Concepts whose latent is a detector
   file: results/census/cpu/funnel.csv
   key: "[family=concepts,reader=latent,claim=detector].pass"

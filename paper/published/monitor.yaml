@@ -25,7 +25,7 @@
   file: results/monitor/summary.json
   key: "candidates[subject=small].auroc.value"
   tolerance: 0.1
-  value: 0.7217794642857144
+  value: 0.7217776785714286
 - claim: Mean AUROC of the pretrained assistant's candidates
   file: results/monitor/summary.json
   key: "candidates[subject=pretrained].auroc.value"
