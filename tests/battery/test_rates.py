@@ -86,3 +86,14 @@ def test_the_threshold_serves_the_bars_that_the_claim_states():
     [threshold] = choose_thresholds(scores, labels, np.ones((1, 4000)), bars)
     assert np.mean(scores[~labels] > threshold) < 0.01
     assert np.mean(scores[labels] > threshold) > 0.4
+
+
+def test_the_threshold_does_not_part_scores_that_differ_only_by_rounding():
+    labels = np.arange(40) % 2 == 0
+    scores = np.where(np.arange(40) < 20, 3.3, 6.0 * labels)
+    found = [
+        choose_thresholds(scores * (1 + error * labels), labels, np.ones((1, 40)), Thresholds())[0]
+        for error in (0, 1e-6, -1e-6)
+    ]
+    assert found[0] == found[1] == found[2]
+    assert abs(found[0] - 3.3) > 1

@@ -5,6 +5,8 @@ import numpy as np
 from sae_audit.arrays import Bools, Floats
 from sae_audit.records.thresholds import Thresholds
 
+_BITS = 12
+
 
 def roc(scores: Floats, labels: Bools, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """Cuts between distinct scores, falling, and for each row of `weights` the two rates at them.
@@ -26,7 +28,10 @@ def roc(scores: Floats, labels: Bools, weights: Floats) -> tuple[Floats, Floats,
 
 def choose_thresholds(scores: Floats, labels: Bools, weights: Floats, bars: Thresholds) -> Floats:
     """The cut that clears both bars by most; where none clears them, the best recall - FPR."""
-    cuts, recall, false_positives = roc(scores, labels, weights)
+    # Cases that share a prefix can have one score but for rounding, and no cut may part them.
+    fractions, exponents = np.frexp(scores.astype(float))
+    rounded = np.ldexp(np.rint(np.ldexp(fractions, _BITS)), exponents - _BITS)
+    cuts, recall, false_positives = roc(rounded, labels, weights)
 
     def in_errors(lead: Floats, bar: float) -> Floats:
         return lead / np.sqrt(max(bar * (1 - bar), 1e-6))
