@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sae_audit.promotion.causes import diagnose
-from sae_audit.promotion.monitor_decision import monitor_decision
-from sae_audit.promotion.rule import judge
+from sae_audit.promotion.issue import Judgement
 from sae_audit.records.expiry import FINGERPRINTED_APART
 from sae_audit.records.receipt import Receipt
 
@@ -87,14 +85,7 @@ def _figures(stored: Receipt, replayed: Receipt) -> Iterator[str]:
 
 def _unearned(stored: Receipt) -> Iterator[str]:
     """Reasons quote figures, which may drift, so they are held to the receipt's own."""
-    evidence, bars = stored.tests, stored.claim.thresholds
-    claims = judge(evidence, bars)
-    earned = {
-        "claims": claims,
-        "causes": diagnose(evidence, claims, bars),
-        "monitor": monitor_decision(evidence, claims, bars),
-    }
-    for name, value in earned.items():
+    for name, value in Judgement.of(stored.tests, stored.claim.thresholds)._asdict().items():
         if getattr(stored, name) != value:
             yield f"{name} is not what the rule makes of the receipt's figures"
 

@@ -39,21 +39,23 @@ def enough_groups(check: Check, evidence: Evidence, bars: Thresholds) -> Check:
     """With too few confirm groups in a class, nothing passes and nothing fails."""
     found = evidence.detector
     groups, name = min((found.positive_groups, "positives"), (found.negative_groups, "negatives"))
-    if groups >= bars.groups or check.status == "not_tested":
-        return check
     reason = f"the confirm split has {groups} groups of {name}, and a verdict needs {bars.groups}"
-    return check.model_copy(update={"status": "inconclusive", "reason": reason})
+    return check if groups >= bars.groups else _undecided(check, reason)
 
 
 def _enough_sampled(check: Check, evidence: Evidence, bars: Thresholds) -> Check:
     """A few very large groups can rule every mean, though the split has enough groups."""
     groups, needed = evidence.fidelity.groups, (bars.groups + 1) // 2
-    if groups is None or groups >= needed or check.status == "not_tested":
-        return check
     reason = (
         f"a class of the sample is worth {groups} equal groups, and a verdict needs {needed}: "
         "keep fewer cases of the largest groups"
     )
+    return check if groups is None or groups >= needed else _undecided(check, reason)
+
+
+def _undecided(check: Check, reason: str) -> Check:
+    if check.status == "not_tested":
+        return check
     return check.model_copy(update={"status": "inconclusive", "reason": reason})
 
 
